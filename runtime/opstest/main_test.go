@@ -1,0 +1,71 @@
+package opstest_test
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/opsgen/opsgen/internal/testenv"
+)
+
+var env *testenv.Env
+
+func TestMain(m *testing.M) {
+	ctrl.SetLogger(logr.Discard())
+	testenv.Main(m.Run, &env, testenv.Options{})
+}
+
+const patience = 30 * time.Second
+
+// check panics so that the examples, which have no testing.T, can share it.
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func newClient(cfg *rest.Config) client.WithWatch {
+	c, err := client.NewWithWatch(cfg, client.Options{})
+	check(err)
+	return c
+}
+
+func newNamespace() string {
+	ns := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "opstest-"}}
+	check(newClient(env.Config()).Create(context.Background(), ns))
+	return ns.Name
+}
+
+func configMap(namespace, name string) *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+}
+
+// startManager runs a manager for one namespace until stop is called.
+func startManager(cfg *rest.Config, namespace string, setup func(ctrl.Manager) error) (stop func()) {
+	mgr, err := ctrl.NewManager(cfg, ctrl.Options{
+		Cache:      cache.Options{DefaultNamespaces: map[string]cache.Config{namespace: {}}},
+		Metrics:    metrics.Options{BindAddress: "0"},
+		Controller: config.Controller{SkipNameValidation: new(true)},
+	})
+	check(err)
+	check(setup(mgr))
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { check(mgr.Start(ctx)) })
+	mgr.GetCache().WaitForCacheSync(ctx)
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
