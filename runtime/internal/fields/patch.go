@@ -1,0 +1,154 @@
+package fields
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/opsgen/opsgen/runtime/window"
+)
+
+// Patch is a list of edits to one version of an object.
+type Patch struct {
+	// Changed is the sections that the edits touch.
+	Changed window.Sections
+
+	ops        []op
+	positional bool // only a JSON patch can say it
+}
+
+// op is a JSON patch operation. A removal keeps in value the empty string, list
+// or map that it stands for, if any.
+type op struct {
+	verb  string
+	path  []string
+	from  int // index in the same list
+	value any
+}
+
+// Paths returns the path of each edit.
+func (p Patch) Paths() [][]string {
+	paths := make([][]string, len(p.ops))
+	for i, o := range p.ops {
+		paths[i] = o.path
+	}
+	return paths
+}
+
+// Set adds an edit that stores value as a top-level member.
+func (p *Patch) Set(name string, value Tree) {
+	p.Changed |= SectionOf(name)
+	p.ops = append(p.ops, op{verb: "add", path: []string{name}, value: value})
+}
+
+// Encode returns the patch, locked on version unless that is empty. It is a
+// merge patch where one will do, since that needs no parent to be stored.
+func (p Patch) Encode(version string) (types.PatchType, []byte, error) {
+	ops := p.ops
+	if version != "" {
+		ops = append(slices.Clip(ops), op{verb: "add", path: []string{"metadata", "resourceVersion"}, value: version})
+	}
+	if p.positional {
+		data, err := json.Marshal(jsonPatch(ops))
+		return types.JSONPatchType, data, err
+	}
+	data, err := json.Marshal(mergePatch(ops))
+	return types.MergePatchType, data, err
+}
+
+// Refilled returns the edits that store an explicit empty value wherever the
+// patch cleared one and result shows that the server put a default there.
+func (p Patch) Refilled(result Object) (Patch, error) {
+	again := Patch{positional: p.positional}
+	var stored Tree
+	for _, o := range p.ops {
+		if o.verb != "remove" || o.value == nil {
+			continue
+		}
+		if stored == nil {
+			var err error
+			if stored, err = Encode(result); err != nil {
+				return again, err
+			}
+		}
+		if lookup(stored, o.path) != nil {
+			// A merge patch would merge the empty map into the default.
+			again.positional = true
+			again.Changed |= SectionOf(o.path[0])
+			again.ops = append(again.ops, op{verb: "add", path: o.path, value: o.value})
+		}
+	}
+	return again, nil
+}
+
+func lookup(value any, path []string) any {
+	for _, step := range path {
+		switch parent := value.(type) {
+		case Tree:
+			value = parent[step]
+		case []any:
+			i, err := strconv.Atoi(step)
+			if err != nil || i >= len(parent) {
+				return nil
+			}
+			value = parent[i]
+		default:
+			return nil
+		}
+	}
+	return value
+}
+
+func mergePatch(ops []op) Tree {
+	patch := Tree{}
+	for _, o := range ops {
+		parent, last := patch, len(o.path)-1
+		for _, step := range o.path[:last] {
+			child, ok := parent[step].(Tree)
+			if !ok {
+				child = Tree{}
+				parent[step] = child
+			}
+			parent = child
+		}
+		if parent[o.path[last]] = o.value; o.verb == "remove" {
+			parent[o.path[last]] = nil
+		}
+	}
+	return patch
+}
+
+type jsonOp struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	From  string `json:"from,omitempty"`
+	Value *any   `json:"value,omitempty"`
+}
+
+func jsonPatch(ops []op) []jsonOp {
+	out := make([]jsonOp, len(ops))
+	for i, o := range ops {
+		out[i] = jsonOp{Op: o.verb, Path: jsonPointer(o.path)}
+		switch o.verb {
+		case "add":
+			out[i].Value = &ops[i].value
+		case "move":
+			out[i].From = jsonPointer(o.path[:len(o.path)-1]) + "/" + strconv.Itoa(o.from)
+		}
+	}
+	return out
+}
+
+var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+
+func jsonPointer(path []string) string {
+	var b strings.Builder
+	for _, step := range path {
+		b.WriteByte('/')
+		b.WriteString(pointerEscapes.Replace(step))
+	}
+	return b.String()
+}

@@ -1,0 +1,159 @@
+package window
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+)
+
+// Sections is a set of the parts of an object.
+type Sections uint8
+
+const (
+	// Metadata leaves out resourceVersion, generation and managedFields.
+	Metadata Sections = 1 << iota
+	// Spec is every top-level field that is neither metadata nor status.
+	Spec
+	// Status is the top-level field of that name.
+	Status
+)
+
+// String joins the sections' names with plus signs.
+func (s Sections) String() string {
+	var names []string
+	for i, name := range []string{"metadata", "spec", "status"} {
+		if s&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, "+")
+}
+
+// Object names a Kubernetes object.
+type Object struct {
+	schema.GroupKind
+	Namespace, Name string
+}
+
+// Verb says what a write did.
+type Verb uint8
+
+const (
+	// Updated changed an object that existed, or may have existed.
+	Updated Verb = iota
+	// Created made the object.
+	Created
+	// Deleted removed the object or marked it for deletion.
+	Deleted
+	// Finalized removed the last finalizer, and with it the object.
+	Finalized
+	// MaybeCreated is an unanswered create by generateName. Repeating it could
+	// make a second object, so the gate waits for the first to appear.
+	MaybeCreated
+)
+
+// Write is the record of one write.
+type Write struct {
+	// Object is what was written. For MaybeCreated, Name is the generateName.
+	Object Object
+	UID    string
+	// Base is the version that the write was locked on. It is the proof that
+	// Result is ours: an unlocked write that changes nothing is answered with
+	// someone else's version. Without it, an update explains no event.
+	Base string
+	// Result is the version that came back, or empty for a delete.
+	Result string
+	// Site is the file and line that made the write, for audits.
+	Site *Site
+	Verb Verb
+	// Intent is what the write was allowed to change.
+	Intent Sections
+	// Effect is what the write means for the key's own progress.
+	Effect Effect
+	// WasCached says that the cache held the object before the write, so that
+	// its absence means a later delete and not a late add.
+	WasCached bool
+
+	gone bool // a delete event was seen
+}
+
+// Site is a place in a program's source.
+type Site struct {
+	File string
+	Line int
+}
+
+// EventType is the sort of a watch event.
+type EventType uint8
+
+// The sorts of watch event. A resync is an Update whose versions are equal.
+const (
+	Add EventType = iota
+	Update
+	Delete
+)
+
+// Event is what the window needs to know of a watch event.
+type Event struct {
+	UID string
+	// Old and New are the versions before and after. Only an Update has Old.
+	Old, New string
+	// Family is, for an Add, the object with its generateName as Name.
+	Family Object
+	Type   EventType
+	// Changed is what differs between the two sides of an Update.
+	Changed Sections
+}
+
+// explains reports whether the event shows this write and nothing else. It
+// needs no order of versions: an event that a relist folded has another Old or New.
+func (w *Write) explains(e Event) bool {
+	if w.Result == "" || e.New != w.Result || e.UID != w.UID {
+		return false
+	}
+	if e.Type == Add {
+		return w.Verb == Created
+	}
+	return e.Type == Update && w.Verb == Updated &&
+		w.Base != "" && e.Old == w.Base && e.Old != e.New &&
+		e.Changed&^w.Intent == 0
+}
+
+// Cached is what a cache holds under a written object's name.
+type Cached struct {
+	// UID and Version are empty if the cache has no such object.
+	UID, Version string
+	// Deleting says that the object has a deletionTimestamp.
+	Deleting bool
+	// Progress is the version up to which the cache has stored every event of
+	// the kind, or empty if unknown. Read it before the object.
+	Progress string
+}
+
+// In reports whether a reader of the cache would see the write or something later.
+func (w *Write) In(c Cached) bool {
+	same := c.Version != "" && (w.UID == "" || c.UID == w.UID)
+	switch {
+	case w.Verb == MaybeCreated:
+		return false
+	case w.Verb == Deleted:
+		return !same || c.Deleting
+	case w.Verb == Finalized:
+		return !same
+	case AtLeast(c.Version, w.Result) || AtLeast(c.Progress, w.Result):
+		return true
+	default:
+		return !same && (w.WasCached || w.gone)
+	}
+}
+
+// AtLeast reports whether version is known to be no older than floor, a version
+// of the same resource. Versions that are not numbers can only be equal.
+func AtLeast(version, floor string) bool {
+	if version == "" || version == floor {
+		return version != ""
+	}
+	order, err := resourceversion.CompareResourceVersion(version, floor)
+	return err == nil && order >= 0
+}

@@ -1,0 +1,114 @@
+package write
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/opsgen/opsgen/runtime/internal/fields"
+)
+
+// typedBody returns what the caller set in its object. If the object came from
+// the server, that is what the owner has applied before and what was edited since.
+func (a *application) typedBody(ctx context.Context) (fields.Tree, error) {
+	body, err := fields.EncodeSet(a.like)
+	if err != nil || a.like.GetResourceVersion() == "" || a.like.GetCreationTimestamp().Time.IsZero() {
+		return body, err
+	}
+	current := a.current(ctx)
+	was := a.ancestor(current)
+	managed := a.like.GetManagedFields()
+	if was == nil || len(managed) == 0 || a.takeOver != nil {
+		// Caches often strip managedFields.
+		live, err := a.liveOrNil(ctx)
+		if err != nil || live == nil {
+			return body, err
+		}
+		if managed = live.GetManagedFields(); was == nil {
+			was = live
+		}
+	}
+	if len(managed) == 0 {
+		return body, nil
+	}
+	stored, errStored := fields.EncodeSet(was)
+	ours, errOurs := fields.OwnedBy(managed, func(e *metav1.ManagedFieldsEntry) bool { return a.owns(e) || a.adopts(e) })
+	all, errAll := fields.OwnedBy(managed, func(*metav1.ManagedFieldsEntry) bool { return true })
+	return fields.Claims(body, stored, ours, all), errors.Join(errStored, errOurs, errAll)
+}
+
+// decodeConfig returns an apply configuration's JSON, and the metadata in it.
+func decodeConfig(config runtime.ApplyConfiguration) (body fields.Tree, meta *metav1.PartialObjectMetadata, err error) {
+	data, err := json.Marshal(config)
+	if err != nil {
+		return nil, nil, err
+	}
+	meta = &metav1.PartialObjectMetadata{}
+	err = errors.Join(kjson.Unmarshal(data, &body), kjson.Unmarshal(data, meta))
+	return body, meta, err
+}
+
+// trim leaves in body only what the apply may own, and what names the object.
+func (a *application) trim(body fields.Tree) {
+	metadata := fields.Tree{}
+	if given, _ := body["metadata"].(fields.Tree); !a.status {
+		for _, name := range [...]string{"generateName", "labels", "annotations", "finalizers", "ownerReferences"} {
+			if value, ok := given[name]; ok {
+				metadata[name] = value
+			}
+		}
+	}
+	if metadata["name"] = a.ref.Name; a.ref.Namespace != "" {
+		metadata["namespace"] = a.ref.Namespace
+	}
+	for name := range body {
+		if fields.SectionOf(name)&a.sections == 0 {
+			delete(body, name)
+		}
+	}
+	body["apiVersion"], body["kind"] = a.gvk.ToAPIVersionAndKind()
+	body["metadata"] = metadata
+	if a.ref.GroupKind == (schema.GroupKind{Kind: "Secret"}) {
+		foldStringData(body)
+	}
+}
+
+// foldStringData moves a Secret's stringData into data. The server would do the
+// same, but then not remove a key that a later apply leaves out.
+func foldStringData(body fields.Tree) {
+	texts, _ := body["stringData"].(fields.Tree)
+	if len(texts) == 0 {
+		return
+	}
+	data := fields.Tree{}
+	given, _ := body["data"].(fields.Tree)
+	maps.Copy(data, given)
+	for key, text := range texts {
+		s, _ := text.(string)
+		data[key] = []byte(s)
+	}
+	body["data"] = data
+	delete(body, "stringData")
+}
+
+// pinned encodes body with the uid and version of on, if any, as preconditions.
+func pinned(body fields.Tree, on client.Object) ([]byte, error) {
+	metadata, _ := body["metadata"].(fields.Tree)
+	metadata = maps.Clone(metadata)
+	if uid := on.GetUID(); uid != "" {
+		metadata["uid"] = uid
+	}
+	if version := lockable(on.GetResourceVersion()); version != "" {
+		metadata["resourceVersion"] = version
+	}
+	body = maps.Clone(body)
+	body["metadata"] = metadata
+	return json.Marshal(body)
+}

@@ -1,0 +1,265 @@
+package write
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/opsgen/opsgen/runtime/internal/fields"
+	"github.com/opsgen/opsgen/runtime/internal/memory"
+	"github.com/opsgen/opsgen/runtime/window"
+)
+
+// Patch stores the changes that edit makes to the spec and metadata of the
+// stored object. After a conflict edit runs again, on the newer object, unless
+// that has another uid or generation than obj: then the conflict is returned.
+func Patch[P client.Object](ctx context.Context, k Kind, obj P, edit func(P), opts ...Option) error {
+	return patchTyped(ctx, k, obj, toObject, edit, opts)
+}
+
+// PatchSpec is [Patch] for an edit that changes only spec.
+func PatchSpec[P client.Object](ctx context.Context, k Kind, obj P, edit func(P), opts ...Option) error {
+	return patchTyped(ctx, k, obj, toSpec, edit, opts)
+}
+
+// PatchStatus is [Patch] for an edit that changes only status, through the subresource.
+func PatchStatus[P client.Object](ctx context.Context, k Kind, obj P, edit func(P), opts ...Option) error {
+	return patchTyped(ctx, k, obj, toStatus, edit, opts)
+}
+
+func patchTyped[P client.Object](ctx context.Context, k Kind, obj P, in intent, edit func(P), opts []Option) error {
+	op, err := beginWrite(ctx, k, obj, in, opts)
+	if err != nil {
+		return err
+	}
+	written := op.inSections
+	if in == toSpec {
+		written = onlyPart("spec")
+	}
+	return op.patch(ctx, change{written: written, edit: func(want client.Object) error {
+		edit(want.(P))
+		return nil
+	}})
+}
+
+// EditPointer calls edit on a spec or status that is held by pointer. A nil one
+// stays nil if edit leaves nothing to store.
+func EditPointer[S any](section **S, edit func(*S)) {
+	if *section != nil {
+		edit(*section)
+		return
+	}
+	fresh := new(S)
+	if edit(fresh); !fields.Empty(fresh) {
+		*section = fresh
+	}
+}
+
+// change is what a patch is to do.
+type change struct {
+	// edit changes a private copy of the stored object.
+	edit    func(want client.Object) error
+	written scope
+	// despite says when a moved generation does not invalidate the edit. It may be nil.
+	despite func(stored client.Object) bool
+}
+
+// errStale is a conflict that is worth a retry.
+type errStale struct{ error }
+
+func (op *operation) patch(ctx context.Context, c change) error {
+	stored, sure, err := op.stored(ctx)
+	if err != nil {
+		return err
+	}
+	return op.retry(ctx, stored, func(stored client.Object) error {
+		defer func() { sure = true }()
+		return op.patchOnce(ctx, c, stored, sure)
+	})
+}
+
+// retry calls try with stored, and after each errStale with the live object.
+func (op *operation) retry(ctx context.Context, stored client.Object, try func(stored client.Object) error) error {
+	const attempts = 8
+	for attempt := 1; ; attempt++ {
+		err := try(stored)
+		stale, ok := errors.AsType[errStale](err)
+		if !ok {
+			return err
+		}
+		if op.noRetry || attempt == attempts {
+			return stale.error
+		}
+		// One conflict is usually a lagging cache. More mean contention, so spread out.
+		if attempt > 1 {
+			select {
+			case <-time.After(wait.Jitter(time.Millisecond<<attempt/2, 2)):
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		if stored, err = op.live(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// checkUID returns a conflict unless stored is the object that the caller means.
+func (op *operation) checkUID(uid types.UID, stored client.Object) error {
+	if op.replaced = uid != "" && uid != stored.GetUID(); op.replaced {
+		return op.conflict(errors.New("the object was deleted, and another has taken its name"))
+	}
+	return nil
+}
+
+// check returns a conflict if stored is not what the caller based its edit on.
+func (op *operation) check(c change, stored client.Object) error {
+	obj := op.like
+	if err := op.checkUID(obj.GetUID(), stored); err != nil {
+		return err
+	}
+	switch {
+	case obj.GetGeneration() != 0 && obj.GetGeneration() != stored.GetGeneration() && (c.despite == nil || !c.despite(stored)):
+		return op.conflict(errors.New("the object's generation has moved since it was read; read it again"))
+	case op.noRetry && obj.GetResourceVersion() != "" && obj.GetResourceVersion() != stored.GetResourceVersion():
+		return op.conflict(errors.New("the object has been modified since it was read; read it again"))
+	}
+	return nil
+}
+
+func (op *operation) patchOnce(ctx context.Context, c change, stored client.Object, sure bool) error {
+	if err := op.check(c, stored); err != nil {
+		return err
+	}
+	want := clone(stored)
+	if err := c.edit(want); err != nil {
+		return err
+	}
+	if op.label == toObject.label && op.sections&window.Status == 0 && fields.Changed(stored, want)&window.Status != 0 {
+		return op.errorf("the Patch callback changed status, which the server would ignore; use PatchStatus for that")
+	}
+	patch, err := op.diff(stored, want, fields.ZeroNumbers)
+	if err != nil {
+		return err
+	}
+	res := stored
+	switch {
+	case patch.Changed != 0 || memory.InDoubt(op.ref, stored.GetUID()):
+		res, err = op.sendDiff(ctx, patch, stored, want)
+	case !sure:
+		live, err := op.live(ctx)
+		if err != nil {
+			return err
+		}
+		if !sameVersion(live, stored) || fields.Changed(live, stored) != 0 {
+			return op.patchOnce(ctx, c, live, true)
+		}
+		fallthrough
+	default:
+		op.skipped(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	res, err = op.undoDefaults(ctx, patch, res)
+	op.refresh(stored, res, c.written, false)
+	return err
+}
+
+func (op *operation) diff(stored, want client.Object, zeros fields.Zeros) (fields.Patch, error) {
+	if op.builtIn() {
+		zeros = fields.NoZeros // the server reads zero and absent alike
+	}
+	patch, err := fields.Diff(stored, want, op.sections, zeros)
+	if err == nil && patch.Changed == 0 {
+		if status := op.unstoredStatus(stored); status != nil {
+			patch.Set("status", status)
+		}
+	}
+	return patch, err
+}
+
+func (op *operation) builtIn() bool {
+	return strings.HasPrefix(reflect.TypeOf(op.like).Elem().PkgPath(), "k8s.io/")
+}
+
+// mustSend reports whether a write must go although it equals the stored object.
+func (op *operation) mustSend(stored client.Object) bool {
+	return memory.InDoubt(op.ref, stored.GetUID()) || op.unstoredStatus(stored) != nil
+}
+
+// unstoredStatus returns the required members of a zero status that may never
+// have been stored. The Go value is the same either way; managedFields tell.
+func (op *operation) unstoredStatus(stored client.Object) fields.Tree {
+	if !op.status || op.builtIn() || slices.ContainsFunc(stored.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool {
+		return e.Subresource == "status"
+	}) {
+		return nil
+	}
+	return fields.RequiredZeros(stored, "status")
+}
+
+// sendDiff sends patch. If the schema rejects it, it tries again with fewer zero
+// values spelt out, since an optional field's zero may mean "unset".
+func (op *operation) sendDiff(ctx context.Context, patch fields.Patch, stored, want client.Object) (res client.Object, err error) {
+	var last []byte
+	for zeros := fields.ZeroNumbers; ; zeros-- {
+		typ, data, failure := patch.Encode(lockedOn(stored).base)
+		if failure != nil {
+			return res, failure
+		}
+		if !bytes.Equal(data, last) {
+			res, err = op.sendPatch(ctx, lockedOn(stored), client.RawPatch(typ, data), client.PatchOptions{})
+			if apierrors.IsConflict(err) {
+				return res, errStale{err}
+			}
+			// The server applies a JSON patch before it looks at the version.
+			if apierrors.IsInvalid(err) && typ == types.JSONPatchType {
+				if live, failure := op.live(ctx); failure == nil && !sameVersion(live, stored) {
+					return res, errStale{op.conflict(errors.New("the object has been modified"))}
+				}
+			}
+		}
+		if last = data; !apierrors.IsInvalid(err) || zeros == fields.NoZeros {
+			return res, err
+		}
+		if patch, failure = op.diff(stored, want, zeros-1); failure != nil {
+			return res, failure
+		}
+	}
+}
+
+// undoDefaults stores an empty string, list or map wherever the patch cleared one
+// and the schema's default came back. Where the schema forbids the empty value,
+// the default is what clearing means.
+func (op *operation) undoDefaults(ctx context.Context, patch fields.Patch, res client.Object) (client.Object, error) {
+	if op.builtIn() || op.rehearsed {
+		return res, nil
+	}
+	again, err := patch.Refilled(res)
+	if err != nil || again.Changed == 0 {
+		return res, err
+	}
+	typ, data, err := again.Encode(lockedOn(res).base)
+	if err != nil {
+		return res, err
+	}
+	second, err := op.sendPatch(ctx, lockedOn(res), client.RawPatch(typ, data), client.PatchOptions{})
+	switch {
+	case err == nil:
+		return second, nil
+	case apierrors.IsInvalid(err):
+		return res, nil
+	}
+	return res, err
+}
