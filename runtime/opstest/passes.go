@@ -7,6 +7,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/opsgen/opsgen/runtime/opsctrl"
 )
 
 // Passes counts calls of Reconcile for each key. The zero value is ready, and
@@ -17,6 +19,9 @@ type Passes struct {
 	total   int
 	running int
 	changed chan struct{} // nil unless someone waits
+
+	audited  bool
+	findings []opsctrl.Finding
 }
 
 // Count returns r with its passes counted. A pass counts when it ends, even by
@@ -25,6 +30,7 @@ func (p *Passes) Count(r reconcile.Reconciler) reconcile.Reconciler {
 	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		p.mu.Lock()
 		p.running++
+		p.notify()
 		p.mu.Unlock()
 		defer p.end(req.NamespacedName)
 		return r.Reconcile(ctx, req)
@@ -40,6 +46,18 @@ func (p *Passes) end(key client.ObjectKey) {
 	p.ended[key]++
 	p.total++
 	p.running--
+	p.notify()
+}
+
+// next returns a channel that the next notify closes. Both need p.mu.
+func (p *Passes) next() <-chan struct{} {
+	if p.changed == nil {
+		p.changed = make(chan struct{})
+	}
+	return p.changed
+}
+
+func (p *Passes) notify() {
 	if p.changed != nil {
 		close(p.changed)
 		p.changed = nil
@@ -67,21 +85,18 @@ func (p *Passes) Running() int {
 	return p.running
 }
 
-// Reset forgets the passes that have ended and frees their memory.
+// Reset forgets the passes that have ended, and what an audit found in them.
 func (p *Passes) Reset() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.ended, p.total = nil, 0
+	p.ended, p.total, p.findings = nil, 0, nil
 }
 
 // Wait blocks until at least n passes for key have ended, or ctx does.
 func (p *Passes) Wait(ctx context.Context, key client.ObjectKey, n int) error {
 	for {
 		p.mu.Lock()
-		if p.changed == nil {
-			p.changed = make(chan struct{})
-		}
-		got, changed := p.ended[key], p.changed
+		got, changed := p.ended[key], p.next()
 		p.mu.Unlock()
 		if got >= n {
 			return nil

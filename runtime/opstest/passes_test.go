@@ -3,6 +3,7 @@ package opstest_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -42,5 +43,21 @@ func TestAPassCountsWhenItEndsEvenByPanic(t *testing.T) {
 		expect(0, 1)
 		passes.Reset()
 		expect(0, 0)
+	})
+}
+
+func TestSettledCannotPassIdly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var passes opstest.Passes
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		key := client.ObjectKey{Name: "a"}
+		if err := passes.Settled(ctx, key, time.Second); err == nil || !strings.Contains(err.Error(), "Audit(") {
+			t.Errorf("without an audit: %v", err)
+		}
+		passes.Auditor()
+		if err := passes.Settled(ctx, key, time.Second); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("without a pass: %v", err)
+		}
 	})
 }

@@ -1,0 +1,67 @@
+package opstest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/opsgen/opsgen/runtime/opsctrl"
+)
+
+// Auditor returns the function to give to the builder's Audit, for [Passes.Settled].
+func (p *Passes) Auditor() func(opsctrl.Finding) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.audited = true
+	return func(f opsctrl.Finding) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.findings = append(p.findings, f)
+		p.notify()
+	}
+}
+
+// Settled asserts that the reconciler finishes its work on key in one pass.
+// The controller must be built with Audit(p.Auditor()) and p.Count, so that it
+// hears of its own writes and what it then does is seen.
+//
+// Settled waits for a pass for key, and then until no pass has run for quiet,
+// which must be longer than an event takes to arrive. If a pass that only an
+// own event caused changes something, the error names the write, by file and
+// line, on whose event the reconciler relies.
+func (p *Passes) Settled(ctx context.Context, key client.ObjectKey, quiet time.Duration) error {
+	for {
+		p.mu.Lock()
+		verdict, atRest, changed := p.verdict(key), p.ended[key] > 0 && p.running == 0, p.next()
+		p.mu.Unlock()
+		if verdict != nil {
+			return verdict
+		}
+		var rested <-chan time.Time
+		if atRest {
+			rested = time.After(quiet)
+		}
+		select {
+		case <-rested:
+			return nil
+		case <-changed:
+		case <-ctx.Done():
+			return fmt.Errorf("%s is not at rest after %d passes: %w", key, p.Of(key), context.Cause(ctx))
+		}
+	}
+}
+
+func (p *Passes) verdict(key client.ObjectKey) error {
+	if !p.audited {
+		return errors.New("opstest: nothing is audited; build the controller with Audit(passes.Auditor())")
+	}
+	for _, f := range p.findings {
+		if f.Request.NamespacedName == key {
+			return errors.New(f.String())
+		}
+	}
+	return nil
+}
