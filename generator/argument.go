@@ -1,0 +1,104 @@
+package generator
+
+import (
+	"errors"
+	"fmt"
+	"go/build"
+	"go/token"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// An argument is one word of the command line: package[.Kind[=Name][,option...]].
+type argument struct {
+	text    string
+	origin  token.Position
+	pattern string // as the go command takes it
+	kind    string // empty for every kind of the package
+	options options
+}
+
+func parseArguments(words []string, origin token.Position, problems *Problems) []argument {
+	var args []argument
+	for _, word := range words {
+		arg := argument{text: word, origin: origin}
+		if err := arg.parse(); err != nil {
+			arg.refuse(problems, "%v", err)
+			continue
+		}
+		args = append(args, arg)
+	}
+	return args
+}
+
+func (a *argument) parse() error {
+	settings := strings.Split(a.text, ",")
+	target, name, renamed := strings.Cut(settings[0], "=")
+	settings = settings[1:]
+	if renamed {
+		settings = append(settings, "name="+name)
+	}
+
+	// Paths have dots too, but only a kind starts with a capital after the last one.
+	target = filepath.ToSlash(target)
+	if suffix := strings.TrimPrefix(path.Ext(target), "."); isExportedName(suffix) {
+		a.kind, target = suffix, strings.TrimSuffix(target, "."+suffix)
+	}
+	a.pattern = target
+	if !a.isDirectory() {
+		a.pattern = strings.TrimSuffix(target, "/")
+	}
+
+	switch {
+	case a.pattern == "":
+		return errors.New("no package is named; write package or package.Kind, such as ../../api/v1.Widget")
+	case strings.HasSuffix(a.pattern, ".go"):
+		return errors.New("this is a file; name the directory or import path of its package")
+	case strings.Contains(strings.TrimSuffix(a.pattern, "/..."), "..."):
+		return errors.New(`"..." is only understood at the end of a path, as in ../../api/...`)
+	case a.kind != "" && a.isWildcard():
+		return errors.New("a kind needs one package; write its path without /... before the kind")
+	case a.kind == "" && len(settings) > 0:
+		return fmt.Errorf("names and options belong to one kind; write %s.Kind%s, and give packages as separate arguments",
+			a.pattern, a.text[len(target):])
+	}
+	for _, setting := range settings {
+		if err := a.options.set(setting); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *argument) isDirectory() bool {
+	return build.IsLocalImport(a.pattern) || filepath.IsAbs(a.pattern)
+}
+
+func (a *argument) isWildcard() bool { return strings.HasSuffix(a.pattern, "/...") }
+
+// matches reports whether the go command listed p because of this argument.
+func (a *argument) matches(dir string, p *pkg) bool {
+	stem := strings.TrimSuffix(a.pattern, "/...")
+	switch {
+	case p.path == a.pattern: // A pattern that cannot be resolved is listed as written.
+		return true
+	case a.isDirectory() && a.isWildcard():
+		return within(absolute(dir, stem), p.dir)
+	case a.isDirectory():
+		return relative(absolute(dir, stem), p.dir) == "." || absolute(dir, p.path) == absolute(dir, stem)
+	default:
+		return a.isWildcard() && hasPathPrefix(p.path, stem)
+	}
+}
+
+func (a *argument) refuse(problems *Problems, format string, args ...any) {
+	problems.add(a.origin, "argument %q: %s", a.text, fmt.Sprintf(format, args...))
+}
+
+func isExportedName(name string) bool { return token.IsIdentifier(name) && token.IsExported(name) }
+
+// hasPathPrefix reports whether an import path is prefix or lies below it.
+func hasPathPrefix(importPath, prefix string) bool {
+	return strings.HasPrefix(importPath+"/", prefix+"/")
+}

@@ -1,0 +1,80 @@
+package generator
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"k8s.io/gengo/v2/namer"
+	"k8s.io/gengo/v2/types"
+)
+
+// pluralOf returns the plural of a Go name. If the kind states a resource name
+// that differs from it only at the end, as "octopi" from Octopus, that decides.
+func pluralOf(name, resource string) string {
+	lower, shared := strings.ToLower(name), 0
+	for shared < min(len(name), len(lower), len(resource)) && lower[shared] == resource[shared] {
+		shared++
+	}
+	if plural := name[:shared] + resource[shared:]; shared >= max(1, len(name)-2) && isExportedName(plural) {
+		return plural
+	}
+	if strings.HasSuffix(name, "Endpoints") {
+		return name
+	}
+	return namer.NewPublicPluralNamer(nil).Name(&types.Type{Name: types.Name{Name: name}})
+}
+
+// checkNames reports generated names that would be declared twice. Nothing is
+// renamed unasked: adding one kind would then change what another is called.
+func (s *selection) checkNames() {
+	owners := map[string]*kind{}
+	for _, k := range s.kinds {
+		if k.plural == k.clientName() {
+			s.problems.add(k.decl.position(), "the client of %s and its constructor would both be called %s; choose another plural", k.decl.name(), k.plural)
+		}
+		for _, name := range []string{k.clientName(), k.plural} {
+			if other := owners[name]; other != nil && other != k {
+				s.problems.add(k.decl.position(), "%s and %s would both declare %s; add the argument %s",
+					k.typeName(), other.typeName(), name, k.renaming(name, other))
+				break
+			}
+			if pos, taken := s.out.declared[name]; taken {
+				s.problems.add(pos, "%s is declared here, and would be generated for %s too; rename it, or add the argument %s",
+					name, k.typeName(), k.renaming(name, nil))
+				break
+			}
+			owners[name] = k
+		}
+	}
+}
+
+// renaming returns an argument that stops k from declaring name, as other does.
+func (k *kind) renaming(name string, other *kind) string {
+	target := k.pattern + "." + k.decl.name()
+	if name == k.plural {
+		return fmt.Sprintf("%s,plural=%sFor", target, k.clientName())
+	}
+	group, version := path.Split(k.pkg().path)
+	prefix := namer.IC(identifier(version))
+	if other != nil && path.Dir(other.pkg().path) != path.Clean(group) {
+		prefix = namer.IC(identifier(path.Base(group))) + prefix
+	}
+	return target + "=" + prefix + k.name
+}
+
+func (q qualified) String() string { return q.path + "." + q.name }
+
+// identifier reduces a path element to lower-case letters and digits, starting with a letter.
+func identifier(element string) string {
+	kept := strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return -1
+	}, strings.ToLower(element))
+	if kept == "" || kept[0] <= '9' {
+		return "pkg" + kept
+	}
+	return kept
+}

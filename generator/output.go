@@ -1,0 +1,123 @@
+package generator
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/build"
+	"go/parser"
+	"go/token"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+)
+
+// An output is the file to generate and the package that it joins.
+type output struct {
+	file      string
+	moduleDir string
+	path      string // import path
+	name      string
+	declared  map[string]token.Position // by the package's other files
+}
+
+func findOutput(dir string, cfg Config, problems *Problems) (*output, error) {
+	out := &output{file: absolute(dir, cmp.Or(cfg.Output, DefaultOutput)), declared: map[string]token.Position{}}
+	if base := filepath.Base(out.file); !isGoFile(base) {
+		return nil, fmt.Errorf("the go command would ignore the output %q; give a file name that ends in .go and starts with neither . nor _", cfg.Output)
+	}
+	folder := filepath.Dir(out.file)
+	if out.moduleDir = moduleRoot(folder); out.moduleDir == "" {
+		return nil, fmt.Errorf("%s is in no Go module; run opsgen inside your project", folder)
+	}
+	goMod, err := os.ReadFile(filepath.Join(out.moduleDir, "go.mod"))
+	if err != nil {
+		return nil, err
+	}
+	out.path = path.Join(modfile.ModulePath(goMod), relative(out.moduleDir, folder))
+
+	neighbours := out.readNeighbours()
+	out.name = cmp.Or(cfg.Package, neighbours, identifier(path.Base(out.path)))
+	switch {
+	case !token.IsIdentifier(out.name) || out.name == "_":
+		problems.add(cfg.Origin, "%q cannot name a package; give a Go identifier with -package", out.name)
+	case neighbours != "" && neighbours != out.name:
+		problems.add(cfg.Origin, "-package is %s, but the files beside the output are in package %s; drop the flag or choose another folder with -output", out.name, neighbours)
+	}
+	return out, nil
+}
+
+// readNeighbours notes what the files beside the output declare, and returns
+// the name of their package. Test files count, since they share its scope.
+// Files that do not parse give what they can: they may be waiting for the output.
+func (o *output) readNeighbours() (name string) {
+	folder := filepath.Dir(o.file)
+	entries, _ := os.ReadDir(folder) // The folder may not exist yet.
+	fset := token.NewFileSet()
+	for _, entry := range entries {
+		filename := filepath.Join(folder, entry.Name())
+		if filename == o.file || !isGoFile(entry.Name()) {
+			continue
+		}
+		f, _ := parser.ParseFile(fset, filename, nil, parser.SkipObjectResolution)
+		if f == nil || strings.HasSuffix(f.Name.Name, "_test") {
+			continue
+		}
+		// A program kept out of the build by a tag is not part of the package.
+		if built, _ := build.Default.MatchFile(folder, entry.Name()); !built && f.Name.Name == "main" {
+			continue
+		}
+		name = cmp.Or(name, f.Name.Name)
+		for _, id := range topLevelNames(f) {
+			o.declared[id.Name] = fset.Position(id.Pos())
+		}
+	}
+	return name
+}
+
+func topLevelNames(f *ast.File) []*ast.Ident {
+	var names []*ast.Ident
+	ast.Inspect(f, func(node ast.Node) bool {
+		switch n := node.(type) {
+		case *ast.File, *ast.GenDecl:
+			return true
+		case *ast.FuncDecl:
+			if n.Recv == nil {
+				names = append(names, n.Name)
+			}
+		case *ast.TypeSpec:
+			names = append(names, n.Name)
+		case *ast.ValueSpec:
+			names = append(names, n.Names...)
+		}
+		return false
+	})
+	return names
+}
+
+// mayImport applies Go's rule for internal packages.
+func (o *output) mayImport(importPath string) bool {
+	i := strings.LastIndex(importPath+"/", "/internal/")
+	return i < 0 || hasPathPrefix(o.path, importPath[:i])
+}
+
+func isGoFile(name string) bool {
+	return strings.HasSuffix(name, ".go") && name[0] != '.' && name[0] != '_'
+}
+
+// moduleRoot returns the nearest folder at or above dir that has a go.mod, or "".
+func moduleRoot(dir string) string {
+	for {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return ""
+		}
+		dir = parent
+	}
+}

@@ -1,0 +1,113 @@
+package generator
+
+import (
+	"errors"
+	"fmt"
+	"go/scanner"
+	"go/token"
+	"path/filepath"
+	"strings"
+)
+
+// A Problem is one fault in the input.
+type Problem struct {
+	// Pos is where the fault is. It is zero for a fault in a command line
+	// whose origin is unknown.
+	Pos token.Position
+	// Message gives the cause and the remedy.
+	Message string
+}
+
+// String formats the problem as a compiler would: "file:line:column: message".
+func (p Problem) String() string {
+	if p.Pos.Filename == "" {
+		return p.Message
+	}
+	return p.Pos.String() + ": " + p.Message
+}
+
+// Problems is every fault that one run found.
+type Problems []Problem //nolint:errname // A list, named as go/scanner's callers expect to read it.
+
+// Error gives one problem a line.
+func (ps Problems) Error() string {
+	lines := make([]string, len(ps))
+	for i, p := range ps {
+		lines[i] = p.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (ps *Problems) add(pos token.Position, format string, args ...any) {
+	*ps = append(*ps, Problem{Pos: pos, Message: fmt.Sprintf(format, args...)})
+}
+
+// addSyntax records why a file could not be parsed. Only the first syntax
+// error is kept, since the rest tend to follow from it.
+func (ps *Problems) addSyntax(file string, err error) {
+	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
+		ps.add(list[0].Pos, "%s; fix the syntax of this file", list[0].Msg)
+		return
+	}
+	ps.add(token.Position{Filename: file}, "%v", err)
+}
+
+// tidy drops repeats and makes the paths below root relative to dir.
+func (ps Problems) tidy(dir, root string) Problems {
+	var tidied Problems
+	seen := map[Problem]bool{}
+	for _, p := range ps {
+		if seen[p] {
+			continue
+		}
+		seen[p] = true
+		if within(root, p.Pos.Filename) {
+			p.Pos.Filename = relative(dir, p.Pos.Filename)
+		}
+		tidied = append(tidied, p)
+	}
+	return tidied
+}
+
+// within reports whether path is dir or lies below it.
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// relative returns the way from dir to path, with forward slashes.
+func relative(dir, path string) string {
+	if rel, err := filepath.Rel(dir, path); err == nil {
+		path = rel
+	}
+	return filepath.ToSlash(path)
+}
+
+// nearest returns the candidate that word is most likely a misspelling of, or "".
+func nearest(word string, candidates []string) string {
+	best, bestDistance := "", 3
+	for _, c := range candidates {
+		if d := editDistance(strings.ToLower(word), strings.ToLower(c)); d < bestDistance {
+			best, bestDistance = c, d
+		}
+	}
+	return best
+}
+
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,90 @@
+package generator
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+)
+
+// A section is the spec or the status of a kind.
+type section struct {
+	exists   bool
+	unusable string   // why no callback can be given the section, if none can
+	selector []string // from the object to the field
+	pointer  bool
+	typ      spelling // without the pointer
+}
+
+// A spelling is a type as the output writes it: a run of names, and of
+// punctuation, which has no path.
+type spelling []qualified
+
+func (s *selection) sectionOf(sh shape, key string) section {
+	f, ok := sh.stored(key)
+	if !ok {
+		return section{unusable: fmt.Sprintf("no field is tagged json:%q", key)}
+	}
+	sec := section{exists: true, selector: sh.selector(f)}
+	var typ ref
+	typ, sec.pointer = f.typ.deref()
+	switch unspeakable := s.spell(&sec.typ, typ); {
+	case f.indirect:
+		sec.unusable = "the " + key + " is behind an embedded pointer, which may be nil"
+	case sec.selector == nil:
+		sec.unusable = "the " + key + " field cannot be reached from another package"
+	case unspeakable != "":
+		sec.unusable = "the type of the " + key + " " + unspeakable
+	}
+	return sec
+}
+
+// spell appends r to out. If the output cannot write that type, it says why.
+func (s *selection) spell(out *spelling, r ref) (unspeakable string) {
+	text := func(t string) { *out = append(*out, qualified{name: t}) }
+	r = r.plain()
+	switch e := r.expr.(type) {
+	case *ast.Ident, *ast.SelectorExpr:
+		q, _ := s.qualify(r)
+		*out = append(*out, q)
+		if q.path != "" && !token.IsExported(q.name) {
+			return "uses the unexported name " + q.name
+		}
+		if !s.out.mayImport(q.path) {
+			return "uses the internal package " + q.path
+		}
+		return ""
+	case *ast.StarExpr:
+		text("*")
+		return s.spell(out, r.with(e.X))
+	case *ast.ArrayType:
+		if e.Len == nil {
+			text("[]")
+			return s.spell(out, r.with(e.Elt))
+		}
+	case *ast.MapType:
+		text("map[")
+		if why := s.spell(out, r.with(e.Key)); why != "" {
+			return why
+		}
+		text("]")
+		return s.spell(out, r.with(e.Value))
+	case *ast.IndexExpr, *ast.IndexListExpr:
+		base, args := r.instance()
+		for i, part := range slices.Insert(args, 0, base) {
+			text([]string{"", "[", ","}[min(i, 2)])
+			if why := s.spell(out, part); why != "" {
+				return why
+			}
+		}
+		text("]")
+		return ""
+	case *ast.InterfaceType:
+		if e.Methods.NumFields() == 0 {
+			text(types.ExprString(e))
+			return ""
+		}
+	}
+	return "has no name"
+}

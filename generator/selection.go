@@ -1,0 +1,249 @@
+package generator
+
+import (
+	"cmp"
+	"context"
+	"go/token"
+	"os"
+	"path"
+	"slices"
+	"strings"
+)
+
+// A selection is the kinds that the arguments ask for.
+type selection struct {
+	resolver
+	out     *output
+	kinds   []*kind // in the order of their names
+	skipped []skip
+
+	applyFolders map[*pkg][]string
+}
+
+// A skip is a type that is marked like a kind but gets no client.
+type skip struct {
+	decl   *decl
+	reason string
+}
+
+// A request is what the arguments say about one type.
+type request struct {
+	pattern string
+	named   bool // by itself, and not only through its package
+	options options
+}
+
+func selectKinds(ctx context.Context, l *loader, out *output, args []argument) (*selection, error) {
+	patterns := make([]string, len(args))
+	for i, arg := range args {
+		patterns[i] = arg.pattern
+	}
+	roots, err := l.list(ctx, patterns)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		s := &selection{resolver: resolver{loader: l}, out: out, applyFolders: map[*pkg][]string{}}
+		s.choose(args, roots)
+		if again, err := l.listWished(ctx); err != nil || !again {
+			return s, err
+		}
+	}
+}
+
+func (s *selection) err() error {
+	if len(s.problems) == 0 {
+		return nil
+	}
+	return s.problems.tidy(s.dir, s.out.moduleDir)
+}
+
+func (s *selection) choose(args []argument, roots []*pkg) {
+	requests := map[*decl]request{}
+	matched := make([][]*pkg, len(args))
+	for i, arg := range args {
+		matched[i] = s.packagesFor(arg, roots)
+		for _, p := range matched[i] {
+			s.request(arg, p, requests)
+		}
+	}
+
+	// A package that was refused, or had kinds to skip, needs no word about being empty.
+	accounted := map[*pkg]bool{}
+	for _, p := range roots {
+		before := len(s.problems)
+		checkStrayMarkers(p, &s.problems)
+		for _, d := range p.decls {
+			if r, ok := requests[d]; ok && s.consider(d, r) {
+				accounted[p] = true
+			}
+		}
+		accounted[p] = accounted[p] || len(s.problems) > before
+	}
+	for i, arg := range args {
+		if arg.kind == "" && len(matched[i]) > 0 && !slices.ContainsFunc(matched[i], func(p *pkg) bool { return accounted[p] }) {
+			s.refuseEmpty(arg, matched[i])
+		}
+	}
+	slices.SortStableFunc(s.kinds, func(a, b *kind) int { return strings.Compare(a.name, b.name) })
+}
+
+// packagesFor returns the usable packages that arg matches, having read them.
+func (s *selection) packagesFor(arg argument, roots []*pkg) []*pkg {
+	var usable []*pkg
+	before := len(s.problems)
+	for _, p := range roots {
+		if !arg.matches(s.dir, p) {
+			continue
+		}
+		if p.failure != "" {
+			if !arg.isWildcard() || p.dir == "" {
+				arg.refuse(&s.problems, "%s; %s", p.failure, s.listingRemedy(arg))
+			}
+			continue
+		}
+		if p.read(); len(p.problems) > 0 {
+			s.problems = append(s.problems, p.problems...)
+			continue
+		}
+		usable = append(usable, p)
+	}
+	if len(usable) == 0 && len(s.problems) == before {
+		arg.refuse(&s.problems, "no package matches; %s", s.listingRemedy(arg))
+	}
+	return usable
+}
+
+func (s *selection) listingRemedy(arg argument) string {
+	if suffix := strings.TrimPrefix(path.Ext(arg.pattern), "."); token.IsIdentifier(suffix) && arg.kind == "" {
+		return "if " + suffix + " is a kind, write it as in Go, with a capital"
+	}
+	if arg.isDirectory() {
+		return "give a Go package's directory, relative to where opsgen runs, that this module or its go.work can import"
+	}
+	if _, err := os.Stat(absolute(s.dir, strings.TrimSuffix(arg.pattern, "/..."))); err == nil {
+		return "for the directory, write ./" + arg.pattern
+	}
+	return "check the import path, and that go.mod requires its module"
+}
+
+// request notes the types of p that arg asks for.
+func (s *selection) request(arg argument, p *pkg, requests map[*decl]request) {
+	decls := p.decls
+	if arg.kind != "" {
+		d := p.byName[arg.kind]
+		if d == nil {
+			arg.refuse(&s.problems, "package %s has no type %s; %s", p.path, arg.kind, suggestKind(arg.kind, p))
+			return
+		}
+		if earlier := requests[d].options; arg.options.over(earlier) != earlier.over(arg.options) {
+			arg.refuse(&s.problems, "an earlier argument gives %s other options; name the kind once", arg.kind)
+		}
+		decls = []*decl{d}
+	}
+	pattern := arg.pattern
+	if arg.isWildcard() {
+		pattern = p.path
+	}
+	for _, d := range decls {
+		r := requests[d]
+		requests[d] = request{cmp.Or(r.pattern, pattern), r.named || arg.kind != "", arg.options.over(r.options)}
+	}
+}
+
+func suggestKind(name string, p *pkg) string {
+	var kinds []string
+	for _, d := range p.decls {
+		isList := strings.HasSuffix(d.name(), "List") && p.byName[strings.TrimSuffix(d.name(), "List")] != nil
+		if !isList && claimsKind(d, readMarks(d, new(Problems))) {
+			kinds = append(kinds, d.name())
+		}
+	}
+	if guess := nearest(name, kinds); guess != "" {
+		return "did you mean " + guess + "?"
+	}
+	if len(kinds) == 0 {
+		return "it has no kinds at all, so check the path"
+	}
+	return "choose from " + strings.Join(kinds, ", ")
+}
+
+// consider gives d a client if it should have one, and reports whether it is a
+// kind, even one that the user skips.
+func (s *selection) consider(d *decl, r request) bool {
+	m := readMarks(d, &s.problems)
+	if !r.named && !claimsKind(d, m) {
+		return false
+	}
+	wanted := r.named || m.options != (options{})
+	if r.named {
+		m.options.skip = unsaid // The command line outranks a marker.
+	}
+	if m.options = r.options.over(m.options); m.options.skip == on {
+		s.skipped = append(s.skipped, skip{d, "the skip option is set"})
+		return true
+	}
+
+	before := len(s.problems)
+	var sh shape
+	reason := "it is generic; declare a kind as an instance of it"
+	if d.spec.TypeParams == nil {
+		sh = s.shapeOf(d)
+		reason = s.disqualify(d, m, sh)
+	}
+	switch {
+	case len(s.problems) > before: // The shape is incomplete, so the reason may be wrong.
+	case reason == "":
+		s.checkImportable(d)
+		s.kinds = append(s.kinds, s.describe(d, m, sh, r.pattern))
+		return true
+	case wanted:
+		s.problems.add(d.position(), "%s can have no client: %s", d.name(), reason)
+	case !s.embedsMeta(sh, "ListMeta"):
+		s.skipped = append(s.skipped, skip{d, reason})
+	}
+	return false
+}
+
+// checkImportable reports a kind that the output's package could not import.
+func (s *selection) checkImportable(d *decl) {
+	p := d.file.pkg
+	switch {
+	case p.path == s.out.path:
+	case p.name == "main":
+		s.problems.add(d.position(), "%s is in package main, which cannot be imported; move it to a package of its own", d.name())
+	case !s.out.mayImport(p.path):
+		s.problems.add(d.position(), "%s is in an internal package that %s may not import; move the output below the parent of that internal folder", d.name(), s.out.path)
+	default:
+		for _, f := range p.files {
+			for _, spec := range f.syntax.Imports {
+				if importPath(spec) == s.out.path {
+					s.problems.add(f.position(spec), "%s imports the output's package, so the output cannot import it; generate into another package", p.path)
+				}
+			}
+		}
+	}
+}
+
+func (s *selection) refuseEmpty(arg argument, pkgs []*pkg) {
+	arg.refuse(&s.problems, "no kinds were found; a kind embeds metav1.TypeMeta and metav1.ObjectMeta, and is marked +%s=true or +genclient", rootMarker)
+	for _, sk := range s.skipped {
+		if slices.Contains(pkgs, sk.decl.file.pkg) {
+			s.problems.add(sk.decl.position(), "%s can have no client: %s", sk.decl.name(), sk.reason)
+		}
+	}
+}
+
+// adviseArguments explains what to run, when opsgen was given nothing to read.
+func adviseArguments(ctx context.Context, l *loader, out *output, origin token.Position) error {
+	s, err := selectKinds(ctx, l, out, []argument{{pattern: "."}})
+	if err != nil {
+		return err
+	}
+	if len(s.kinds) == 0 {
+		return Problems{{origin, "no package is named; give API packages or kinds, as in: opsgen ../../api/v1 k8s.io/api/apps/v1.Deployment"}}
+	}
+	return Problems{{origin, "this is an API package, which should stay free of controller-runtime; " +
+		"create internal/ops/doc.go with the lines below and run go generate ./internal/ops, or pass \".\" to generate here all the same\n\n" +
+		"\t//go:generate go tool opsgen " + relative(absolute(out.moduleDir, "internal/ops"), l.dir) + "\n\tpackage ops"}}
+}
