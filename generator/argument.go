@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -45,17 +46,14 @@ func (a *argument) parse() error {
 	if suffix := strings.TrimPrefix(path.Ext(target), "."); isExportedName(suffix) {
 		a.kind, target = suffix, strings.TrimSuffix(target, "."+suffix)
 	}
-	a.pattern = target
-	if !a.isDirectory() {
-		a.pattern = strings.TrimSuffix(target, "/")
-	}
+	a.pattern = strings.TrimSuffix(target, "/")
 
 	switch {
 	case a.pattern == "":
 		return errors.New("no package is named; write package or package.Kind, such as ../../api/v1.Widget")
 	case strings.HasSuffix(a.pattern, ".go"):
 		return errors.New("this is a file; name the directory or import path of its package")
-	case strings.Contains(strings.TrimSuffix(a.pattern, "/..."), "..."):
+	case strings.Contains(a.stem(), "..."):
 		return errors.New(`"..." is only understood at the end of a path, as in ../../api/...`)
 	case a.kind != "" && a.isWildcard():
 		return errors.New("a kind needs one package; write its path without /... before the kind")
@@ -77,19 +75,20 @@ func (a *argument) isDirectory() bool {
 
 func (a *argument) isWildcard() bool { return strings.HasSuffix(a.pattern, "/...") }
 
-// matches reports whether the go command listed p because of this argument.
-func (a *argument) matches(dir string, p *pkg) bool {
-	stem := strings.TrimSuffix(a.pattern, "/...")
-	switch {
-	case p.path == a.pattern: // A pattern that cannot be resolved is listed as written.
-		return true
-	case a.isDirectory() && a.isWildcard():
-		return within(absolute(dir, stem), p.dir)
-	case a.isDirectory():
-		return relative(absolute(dir, stem), p.dir) == "." || absolute(dir, p.path) == absolute(dir, stem)
-	default:
-		return a.isWildcard() && hasPathPrefix(p.path, stem)
+// stem is the pattern without its wildcard.
+func (a *argument) stem() string { return strings.TrimSuffix(a.pattern, "/...") }
+
+// matching returns those of the listed packages that are due to this argument.
+// Directories are compared by import path, since a vendored copy lies elsewhere.
+func (a *argument) matching(dir string, listed []*pkg) []*pkg {
+	stem := a.stem()
+	if a.isDirectory() {
+		stem = importPathOf(absolute(dir, stem))
 	}
+	return slices.DeleteFunc(slices.Clone(listed), func(p *pkg) bool {
+		// A pattern that cannot be resolved is listed as written.
+		return p.path != a.pattern && p.path != stem && (!a.isWildcard() || !hasPathPrefix(p.path, stem))
+	})
 }
 
 func (a *argument) refuse(problems *Problems, format string, args ...any) {
@@ -97,8 +96,3 @@ func (a *argument) refuse(problems *Problems, format string, args ...any) {
 }
 
 func isExportedName(name string) bool { return token.IsIdentifier(name) && token.IsExported(name) }
-
-// hasPathPrefix reports whether an import path is prefix or lies below it.
-func hasPathPrefix(importPath, prefix string) bool {
-	return strings.HasPrefix(importPath+"/", prefix+"/")
-}

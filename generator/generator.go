@@ -88,11 +88,3 @@ func survey(ctx context.Context, cfg Config) (*selection, error) {
 	}
 	return s, nil
 }
-
-// absolute resolves path against dir.
-func absolute(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}

@@ -74,6 +74,9 @@ func (s *selection) describe(d *decl, m marks, sh shape, pattern string) *kind {
 		lastApplied: m.options.lastApplied == on,
 		noList:      s.whyNoList(d),
 	}
+	if k.name != d.name() {
+		m.resource = "" // It is the plural of the old name.
+	}
 	k.plural = cmp.Or(m.options.plural, pluralOf(k.name, m.resource))
 	if !m.crd { // A CRD serves every verb, whatever its typed client offers.
 		k.verbs = m.client

@@ -49,8 +49,8 @@ func (l *loader) list(ctx context.Context, patterns []string) ([]*pkg, error) {
 	for i, f := range found {
 		p := &pkg{fset: l.fset, path: f.ID, name: f.Name, dir: f.Dir}
 		p.filenames = slices.DeleteFunc(f.GoFiles, func(name string) bool { return name == l.output })
-		if f.Module != nil {
-			p.module, p.editable = f.Module.Path, f.Module.Main
+		if m := f.Module; m != nil {
+			p.module, p.editable = m.Path, m.Main || (m.Replace != nil && m.Replace.Version == "")
 		}
 		// While there are files, the parser says more exactly what is wrong with them.
 		if len(p.filenames) == 0 {

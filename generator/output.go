@@ -11,8 +11,6 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-
-	"golang.org/x/mod/modfile"
 )
 
 // An output is the file to generate and the package that it joins.
@@ -33,11 +31,7 @@ func findOutput(dir string, cfg Config, problems *Problems) (*output, error) {
 	if out.moduleDir = moduleRoot(folder); out.moduleDir == "" {
 		return nil, fmt.Errorf("%s is in no Go module; run opsgen inside your project", folder)
 	}
-	goMod, err := os.ReadFile(filepath.Join(out.moduleDir, "go.mod"))
-	if err != nil {
-		return nil, err
-	}
-	out.path = path.Join(modfile.ModulePath(goMod), relative(out.moduleDir, folder))
+	out.path = importPathOf(folder)
 
 	neighbours := out.readNeighbours()
 	out.name = cmp.Or(cfg.Package, neighbours, identifier(path.Base(out.path)))
@@ -106,18 +100,4 @@ func (o *output) mayImport(importPath string) bool {
 
 func isGoFile(name string) bool {
 	return strings.HasSuffix(name, ".go") && name[0] != '.' && name[0] != '_'
-}
-
-// moduleRoot returns the nearest folder at or above dir that has a go.mod, or "".
-func moduleRoot(dir string) string {
-	for {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			return dir
-		}
-		parent := filepath.Dir(dir)
-		if parent == dir {
-			return ""
-		}
-		dir = parent
-	}
 }

@@ -1,11 +1,12 @@
 package generator
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/scanner"
 	"go/token"
-	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -52,7 +53,7 @@ func (ps *Problems) addSyntax(file string, err error) {
 	ps.add(token.Position{Filename: file}, "%v", err)
 }
 
-// tidy drops repeats and makes the paths below root relative to dir.
+// tidy drops repeats, makes the paths below root relative to dir, and sorts by position.
 func (ps Problems) tidy(dir, root string) Problems {
 	var tidied Problems
 	seen := map[Problem]bool{}
@@ -66,48 +67,8 @@ func (ps Problems) tidy(dir, root string) Problems {
 		}
 		tidied = append(tidied, p)
 	}
+	slices.SortStableFunc(tidied, func(a, b Problem) int {
+		return cmp.Or(strings.Compare(a.Pos.Filename, b.Pos.Filename), a.Pos.Line-b.Pos.Line)
+	})
 	return tidied
-}
-
-// within reports whether path is dir or lies below it.
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
-}
-
-// relative returns the way from dir to path, with forward slashes.
-func relative(dir, path string) string {
-	if rel, err := filepath.Rel(dir, path); err == nil {
-		path = rel
-	}
-	return filepath.ToSlash(path)
-}
-
-// nearest returns the candidate that word is most likely a misspelling of, or "".
-func nearest(word string, candidates []string) string {
-	best, bestDistance := "", 3
-	for _, c := range candidates {
-		if d := editDistance(strings.ToLower(word), strings.ToLower(c)); d < bestDistance {
-			best, bestDistance = c, d
-		}
-	}
-	return best
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -3,9 +3,6 @@ package generator
 import (
 	"cmp"
 	"context"
-	"go/token"
-	"os"
-	"path"
 	"slices"
 	"strings"
 )
@@ -91,40 +88,20 @@ func (s *selection) choose(args []argument, roots []*pkg) {
 // packagesFor returns the usable packages that arg matches, having read them.
 func (s *selection) packagesFor(arg argument, roots []*pkg) []*pkg {
 	var usable []*pkg
-	before := len(s.problems)
-	for _, p := range roots {
-		if !arg.matches(s.dir, p) {
-			continue
+	matching, failure := arg.matching(s.dir, roots), "no package matches"
+	for _, p := range matching {
+		if p.read(); p.failure != "" {
+			failure = p.failure
+		} else if len(p.problems) > 0 {
+			s.problems, failure = append(s.problems, p.problems...), ""
+		} else {
+			usable = append(usable, p)
 		}
-		if p.failure != "" {
-			if !arg.isWildcard() || p.dir == "" {
-				arg.refuse(&s.problems, "%s; %s", p.failure, s.listingRemedy(arg))
-			}
-			continue
-		}
-		if p.read(); len(p.problems) > 0 {
-			s.problems = append(s.problems, p.problems...)
-			continue
-		}
-		usable = append(usable, p)
 	}
-	if len(usable) == 0 && len(s.problems) == before {
-		arg.refuse(&s.problems, "no package matches; %s", s.listingRemedy(arg))
+	if len(usable) == 0 && failure != "" {
+		arg.refuse(&s.problems, "%s", arg.explain(s.dir, failure))
 	}
 	return usable
-}
-
-func (s *selection) listingRemedy(arg argument) string {
-	if suffix := strings.TrimPrefix(path.Ext(arg.pattern), "."); token.IsIdentifier(suffix) && arg.kind == "" {
-		return "if " + suffix + " is a kind, write it as in Go, with a capital"
-	}
-	if arg.isDirectory() {
-		return "give a Go package's directory, relative to where opsgen runs, that this module or its go.work can import"
-	}
-	if _, err := os.Stat(absolute(s.dir, strings.TrimSuffix(arg.pattern, "/..."))); err == nil {
-		return "for the directory, write ./" + arg.pattern
-	}
-	return "check the import path, and that go.mod requires its module"
 }
 
 // request notes the types of p that arg asks for.
@@ -149,23 +126,6 @@ func (s *selection) request(arg argument, p *pkg, requests map[*decl]request) {
 		r := requests[d]
 		requests[d] = request{cmp.Or(r.pattern, pattern), r.named || arg.kind != "", arg.options.over(r.options)}
 	}
-}
-
-func suggestKind(name string, p *pkg) string {
-	var kinds []string
-	for _, d := range p.decls {
-		isList := strings.HasSuffix(d.name(), "List") && p.byName[strings.TrimSuffix(d.name(), "List")] != nil
-		if !isList && claimsKind(d, readMarks(d, new(Problems))) {
-			kinds = append(kinds, d.name())
-		}
-	}
-	if guess := nearest(name, kinds); guess != "" {
-		return "did you mean " + guess + "?"
-	}
-	if len(kinds) == 0 {
-		return "it has no kinds at all, so check the path"
-	}
-	return "choose from " + strings.Join(kinds, ", ")
 }
 
 // consider gives d a client if it should have one, and reports whether it is a
@@ -232,18 +192,4 @@ func (s *selection) refuseEmpty(arg argument, pkgs []*pkg) {
 			s.problems.add(sk.decl.position(), "%s can have no client: %s", sk.decl.name(), sk.reason)
 		}
 	}
-}
-
-// adviseArguments explains what to run, when opsgen was given nothing to read.
-func adviseArguments(ctx context.Context, l *loader, out *output, origin token.Position) error {
-	s, err := selectKinds(ctx, l, out, []argument{{pattern: "."}})
-	if err != nil {
-		return err
-	}
-	if len(s.kinds) == 0 {
-		return Problems{{origin, "no package is named; give API packages or kinds, as in: opsgen ../../api/v1 k8s.io/api/apps/v1.Deployment"}}
-	}
-	return Problems{{origin, "this is an API package, which should stay free of controller-runtime; " +
-		"create internal/ops/doc.go with the lines below and run go generate ./internal/ops, or pass \".\" to generate here all the same\n\n" +
-		"\t//go:generate go tool opsgen " + relative(absolute(out.moduleDir, "internal/ops"), l.dir) + "\n\tpackage ops"}}
 }

@@ -21,7 +21,7 @@ type pkg struct {
 	name      string
 	dir       string
 	module    string
-	editable  bool // in the user's own module or workspace
+	editable  bool // in a folder of the user's, not the module cache
 	filenames []string
 	failure   string // why the package cannot be used, if it cannot
 

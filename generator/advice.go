@@ -1,0 +1,88 @@
+package generator
+
+import (
+	"context"
+	"go/token"
+	"os"
+	"path"
+	"strings"
+)
+
+// explain says why the argument leads to no package, given what the go command made of it.
+func (a *argument) explain(dir, failure string) string {
+	_, err := os.Stat(absolute(dir, a.stem()))
+	onDisk := err == nil
+	suffix := strings.TrimPrefix(path.Ext(a.pattern), ".")
+	switch {
+	case !onDisk && a.kind == "" && token.IsIdentifier(suffix) && strings.Contains(a.pattern, "/"):
+		return "there is no such package; if " + suffix + " is a kind, write it as in Go, with a capital"
+	case a.isDirectory() && !onDisk:
+		return "there is no such directory; paths start where opsgen runs, which for go generate is the folder of the directive"
+	case a.isDirectory():
+		return failure + "; name a Go package in this module, in its go.work, or in a module that go.mod requires and replaces"
+	case onDisk:
+		return "no package has this import path; for the directory, write ./" + a.pattern
+	}
+	return failure + "; check the import path, and that go.mod requires its module (if you vendor, import it and run go mod vendor)"
+}
+
+// suggestKind offers alternatives to a name that p does not declare.
+func suggestKind(name string, p *pkg) string {
+	var kinds []string
+	for _, d := range p.decls {
+		isList := strings.HasSuffix(d.name(), "List") && p.byName[strings.TrimSuffix(d.name(), "List")] != nil
+		if !isList && claimsKind(d, readMarks(d, new(Problems))) {
+			kinds = append(kinds, d.name())
+		}
+	}
+	if guess := nearest(name, kinds); guess != "" {
+		return "did you mean " + guess + "?"
+	}
+	if len(kinds) == 0 {
+		return "it has no kinds at all, so check the path"
+	}
+	return "choose from " + strings.Join(kinds, ", ")
+}
+
+// adviseArguments explains what to run, when opsgen was given nothing to read.
+func adviseArguments(ctx context.Context, l *loader, out *output, origin token.Position) error {
+	s, err := selectKinds(ctx, l, out, []argument{{pattern: "."}})
+	if err != nil {
+		return err
+	}
+	if len(s.kinds) == 0 {
+		return Problems{{origin, "no package is named; give API packages or kinds, as in: opsgen ../../api/v1 k8s.io/api/apps/v1.Deployment"}}
+	}
+	return Problems{{origin, "this is an API package, which should stay free of controller-runtime; " +
+		"create internal/ops/doc.go with the lines below and run go generate ./internal/ops, or pass \".\" to generate here all the same\n\n" +
+		"\t//go:generate go tool opsgen " + relative(absolute(out.moduleDir, "internal/ops"), l.dir) + "\n\tpackage ops"}}
+}
+
+// nearest returns the candidate that word is most likely a misspelling of, or "".
+func nearest(word string, candidates []string) string {
+	best, bestDistance := "", 3
+	for _, c := range candidates {
+		if d := editDistance(strings.ToLower(word), strings.ToLower(c)); d < bestDistance {
+			best, bestDistance = c, d
+		}
+	}
+	return best
+}
+
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,5 @@
+package v1
+
+type WidgetApplyConfiguration struct{}
+
+func (b WidgetApplyConfiguration) IsApplyConfiguration() {}

@@ -1,0 +1,3 @@
+// +kubebuilder:ac:generate=true
+// +kubebuilder:ac:output:package="../../configs"
+package v2

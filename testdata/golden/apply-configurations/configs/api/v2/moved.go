@@ -1,0 +1,5 @@
+package v2
+
+type MovedApplyConfiguration struct{}
+
+func (b MovedApplyConfiguration) IsApplyConfiguration() {}

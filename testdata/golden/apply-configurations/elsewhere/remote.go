@@ -1,0 +1,5 @@
+package elsewhere
+
+type RemoteApplyConfiguration struct{}
+
+func (b RemoteApplyConfiguration) IsApplyConfiguration() {}

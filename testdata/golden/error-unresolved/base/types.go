@@ -1,0 +1,5 @@
+package base
+
+type Here struct {
+	Size int `json:"size"`
+}

@@ -1,0 +1,5 @@
+package specs
+
+type Spec struct {
+	Size int `json:"size"`
+}

@@ -1,0 +1,5 @@
+package observed
+
+type Status struct {
+	Ready bool `json:"ready"`
+}

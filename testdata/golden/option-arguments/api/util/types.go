@@ -1,0 +1,5 @@
+package util
+
+type Helper struct {
+	Size int `json:"size"`
+}

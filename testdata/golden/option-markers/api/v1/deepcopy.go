@@ -1,0 +1,9 @@
+package v1
+
+import "k8s.io/apimachinery/pkg/runtime"
+
+// Shallow copies are enough for the golden output to compile.
+
+func (in *Ignored) DeepCopyObject() runtime.Object { return new(*in) }
+func (in *Widget) DeepCopyObject() runtime.Object  { return new(*in) }
+func (in *Manual) DeepCopyObject() runtime.Object  { return new(*in) }

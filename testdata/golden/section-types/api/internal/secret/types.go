@@ -1,0 +1,5 @@
+package secret
+
+type Spec struct {
+	Size int `json:"size"`
+}
