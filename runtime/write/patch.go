@@ -1,16 +1,10 @@
 package write
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"reflect"
-	"slices"
-	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -152,11 +146,16 @@ func (op *operation) patchOnce(ctx context.Context, c change, stored client.Obje
 	if err != nil {
 		return err
 	}
-	res := stored
-	switch {
-	case patch.Changed != 0 || memory.InDoubt(op.ref, stored.GetUID()):
-		res, err = op.sendDiff(ctx, patch, stored, want)
-	case !sure:
+	if patch.Changed != 0 || memory.InDoubt(op.ref, stored.GetUID()) {
+		res, sent, err := op.sendDiff(ctx, patch, stored, want)
+		if err != nil {
+			return err
+		}
+		res, err = op.undoDefaults(ctx, sent, res)
+		op.refresh(stored, res, c.written, false)
+		return err
+	}
+	if !sure {
 		live, err := op.live(ctx)
 		if err != nil {
 			return err
@@ -164,102 +163,8 @@ func (op *operation) patchOnce(ctx context.Context, c change, stored client.Obje
 		if !sameVersion(live, stored) || fields.Changed(live, stored) != 0 {
 			return op.patchOnce(ctx, c, live, true)
 		}
-		fallthrough
-	default:
-		op.skipped(ctx)
 	}
-	if err != nil {
-		return err
-	}
-	res, err = op.undoDefaults(ctx, patch, res)
-	op.refresh(stored, res, c.written, false)
-	return err
-}
-
-func (op *operation) diff(stored, want client.Object, zeros fields.Zeros) (fields.Patch, error) {
-	if op.builtIn() {
-		zeros = fields.NoZeros // the server reads zero and absent alike
-	}
-	patch, err := fields.Diff(stored, want, op.sections, zeros)
-	if err == nil && patch.Changed == 0 {
-		if status := op.unstoredStatus(stored); status != nil {
-			patch.Set("status", status)
-		}
-	}
-	return patch, err
-}
-
-func (op *operation) builtIn() bool {
-	return strings.HasPrefix(reflect.TypeOf(op.like).Elem().PkgPath(), "k8s.io/")
-}
-
-// mustSend reports whether a write must go although it equals the stored object.
-func (op *operation) mustSend(stored client.Object) bool {
-	return memory.InDoubt(op.ref, stored.GetUID()) || op.unstoredStatus(stored) != nil
-}
-
-// unstoredStatus returns the required members of a zero status that may never
-// have been stored. The Go value is the same either way; managedFields tell.
-func (op *operation) unstoredStatus(stored client.Object) fields.Tree {
-	if !op.status || op.builtIn() || slices.ContainsFunc(stored.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool {
-		return e.Subresource == "status"
-	}) {
-		return nil
-	}
-	return fields.RequiredZeros(stored, "status")
-}
-
-// sendDiff sends patch. If the schema rejects it, it tries again with fewer zero
-// values spelt out, since an optional field's zero may mean "unset".
-func (op *operation) sendDiff(ctx context.Context, patch fields.Patch, stored, want client.Object) (res client.Object, err error) {
-	var last []byte
-	for zeros := fields.ZeroNumbers; ; zeros-- {
-		typ, data, failure := patch.Encode(lockedOn(stored).base)
-		if failure != nil {
-			return res, failure
-		}
-		if !bytes.Equal(data, last) {
-			res, err = op.sendPatch(ctx, lockedOn(stored), client.RawPatch(typ, data), client.PatchOptions{})
-			if apierrors.IsConflict(err) {
-				return res, errStale{err}
-			}
-			// The server applies a JSON patch before it looks at the version.
-			if apierrors.IsInvalid(err) && typ == types.JSONPatchType {
-				if live, failure := op.live(ctx); failure == nil && !sameVersion(live, stored) {
-					return res, errStale{op.conflict(errors.New("the object has been modified"))}
-				}
-			}
-		}
-		if last = data; !apierrors.IsInvalid(err) || zeros == fields.NoZeros {
-			return res, err
-		}
-		if patch, failure = op.diff(stored, want, zeros-1); failure != nil {
-			return res, failure
-		}
-	}
-}
-
-// undoDefaults stores an empty string, list or map wherever the patch cleared one
-// and the schema's default came back. Where the schema forbids the empty value,
-// the default is what clearing means.
-func (op *operation) undoDefaults(ctx context.Context, patch fields.Patch, res client.Object) (client.Object, error) {
-	if op.builtIn() || op.rehearsed {
-		return res, nil
-	}
-	again, err := patch.Refilled(res)
-	if err != nil || again.Changed == 0 {
-		return res, err
-	}
-	typ, data, err := again.Encode(lockedOn(res).base)
-	if err != nil {
-		return res, err
-	}
-	second, err := op.sendPatch(ctx, lockedOn(res), client.RawPatch(typ, data), client.PatchOptions{})
-	switch {
-	case err == nil:
-		return second, nil
-	case apierrors.IsInvalid(err):
-		return res, nil
-	}
-	return res, err
+	op.skipped(ctx)
+	op.refresh(stored, stored, c.written, false)
+	return nil
 }

@@ -128,7 +128,7 @@ func (d *differ) cleared(m member) {
 	case kind == reflect.Bool && d.zeros >= FalseBools,
 		(m.b.CanInt() || m.b.CanUint() || m.b.CanFloat()) && d.zeros >= ZeroNumbers:
 		d.set(m.shape, m.b)
-	case m.omitEmpty && (kind == reflect.String || kind == reflect.Slice || kind == reflect.Map):
+	case m.omitEmpty && (m.form == scalar || kind == reflect.Slice || kind == reflect.Map):
 		d.emit(op{verb: "remove", value: d.value(m.shape, m.b)})
 	default:
 		d.emit(op{verb: "remove"})

@@ -20,8 +20,8 @@ type Patch struct {
 	positional bool // only a JSON patch can say it
 }
 
-// op is a JSON patch operation. A removal keeps in value the empty string, list
-// or map that it stands for, if any.
+// op is a JSON patch operation. A removal keeps in value the zero scalar, or
+// empty list or map, that it stands for, if any.
 type op struct {
 	verb  string
 	path  []string
