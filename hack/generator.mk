@@ -1,0 +1,17 @@
+# The generator's targets. The Makefile at the root includes this file.
+
+.PHONY: golden test-generator test-newest bench-generator
+
+golden: ## Rewrite the generator's expected output and errors.
+	go test ./generator -run '^TestGolden(Output|Errors)$$' -update
+
+test-generator: ## Test the generator: goldens, real API modules, installing, other systems.
+	go test -count=1 -timeout 30m ./generator ./cmd/...
+	GOOS=windows go build ./generator ./cmd/...
+	GOOS=darwin go build ./generator ./cmd/...
+
+test-newest: ## Test against the newest controller-runtime, leaving go.mod as it is.
+	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && cp go.mod go.sum "$$work" && \
+	go get -modfile="$$work/go.mod" -t ./... sigs.k8s.io/controller-runtime@latest && \
+	go list -modfile="$$work/go.mod" -m sigs.k8s.io/controller-runtime && \
+	GOFLAGS="$$(go env GOFLAGS) -modfile=$$work/go.mod" go test -timeout 30m ./...
