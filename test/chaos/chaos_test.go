@@ -1,0 +1,76 @@
+package chaos
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+)
+
+// opening has every fault, and ends with a round that nothing but events can repair.
+var opening = []round{
+	{},
+	{upset: forcedRelist},
+	{upset: managerRestart, flaky: true},
+	{upset: serverRestart},
+	{upset: cutWatches, lag: 1500 * time.Millisecond},
+	{flaky: true, lag: 50 * time.Millisecond},
+}
+
+func randomRound(dice *rand.Rand) round {
+	lags := []time.Duration{0, 0, 0, 5, 20, 100, 500, 2000}
+	r := round{lag: lags[dice.IntN(len(lags))] * time.Millisecond, flaky: dice.IntN(3) == 0}
+	upsets := []upset{cutWatches, cutWatches, forcedRelist, forcedRelist, managerRestart, serverRestart, frozenCache}
+	if i := dice.IntN(3 * len(upsets)); i < len(upsets) {
+		r.upset = upsets[i]
+	}
+	return r
+}
+
+func TestChaos(t *testing.T) {
+	tally := newTally()
+	var sites []*site
+	for _, s := range chosenStyles(t) {
+		sites = append(sites, newSite(t, s, *population, tally))
+	}
+	everywhere := func(do func(*site) error) error {
+		var jobs []func() error
+		for _, s := range sites {
+			jobs = append(jobs, func() error {
+				if err := do(s); err != nil {
+					return fmt.Errorf("%s: %w", s.name, err)
+				}
+				return nil
+			})
+		}
+		return together(jobs...)
+	}
+	must(t, everywhere(func(s *site) error { return s.rest(patience, patience) }))
+
+	start, dice := time.Now(), dice("rounds")
+	for i := 0; i < len(opening) || tally.of(foreignChanges) < *minChanges; i++ {
+		r := randomRound(dice)
+		if i < len(opening) {
+			r = opening[i]
+		}
+		restartServer := sync.OnceValue(env.Restart)
+		if err := everywhere(func(s *site) error { return s.play(r, restartServer) }); err != nil {
+			t.Fatalf("seed %d, round %d (%s):\n%v", *seed, i, r, err)
+		}
+		tally.add("rounds", 1)
+		if r.upset != "" {
+			tally.add("rounds: "+string(r.upset), 1)
+		}
+		t.Logf("round %d (%s): right at rest after %d changes in %v", i, r, tally.of(foreignChanges), time.Since(start).Round(time.Second))
+	}
+
+	for _, s := range sites {
+		tally.add("passes", s.passes.Total())
+	}
+	for _, what := range slices.Sorted(maps.Keys(tally.counts)) {
+		t.Logf("%8d %s", tally.of(what), what)
+	}
+}
