@@ -1,0 +1,43 @@
+# Needs Go and make. The API server and etcd are installed on first use; to use
+# your own, set KUBEBUILDER_ASSETS to their folder.
+
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+GENERATED_MODULES := . examples
+# Every module but the generator's inputs and goldens, which its tests compile.
+MODULES := $(dir $(shell find . -name go.mod -not -path '*/testdata/*' -not -path './bin/*'))
+
+.DEFAULT_GOAL := help
+.PHONY: help demo generate check-generated test lint bench bench-docs bench-micro
+
+include hack/generator.mk
+
+help: ## List the targets.
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F ':.*## ' '{ printf "%-16s %s\n", $$1, $$2 }'
+
+demo: ## Drive the example operator on a real API server, beside plain controller-runtime.
+	go -C examples generate ./...
+	go -C examples run ./hack/demo
+
+generate: ## Rewrite every generated file.
+	for module in $(GENERATED_MODULES); do go -C $$module generate ./... || exit; done
+
+check-generated: ## Fail if a generated file is stale.
+	hack/check-generated.sh $(GENERATED_MODULES)
+
+test: check-generated test-generator ## Run every test, with the race detector on the runtime.
+	go test -race -timeout 30m ./runtime/... ./internal/...
+	go -C examples test ./...
+
+lint: ## Compile, vet and lint every module, tests too.
+	for module in $(MODULES); do \
+		(cd $$module && go build ./... && go vet ./... && $(GOLANGCI_LINT) run ./...) || exit; \
+	done
+
+bench: ## Compare opsgen with hand-written operators. ARGS=-help lists the flags.
+	go -C examples run ./hack/bench $(ARGS)
+
+bench-docs: ## Write the last benchmark's figures and chart into docs/performance.md.
+	go -C examples run ./hack/bench $(ARGS) -page ../docs/performance.md
+
+bench-micro: ## Time events and every operation.
+	go test -run '^$$' -bench . -benchmem ./runtime/...
