@@ -45,9 +45,19 @@ func get(ctx context.Context, k Kind, key client.ObjectKey, obj client.Object) e
 		}
 	}
 	if err == nil {
-		setOrigin(obj, origin{stored: clone(obj)})
+		setOrigin(obj, origin{stored: op.snapshot()})
 	}
 	return err
+}
+
+// snapshot returns an unchanging copy of the caller's object: the cache's own, if it can.
+func (op *operation) snapshot() client.Object {
+	if op.pass != nil {
+		if cached, _ := op.pass.Cached(op.ref, op.like); cached != nil && sameVersion(cached, op.like) {
+			return cached
+		}
+	}
+	return clone(op.like)
 }
 
 // behind reports whether got, which is nil for a missing object, may lack a write of this pass.

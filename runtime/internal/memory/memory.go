@@ -4,6 +4,7 @@
 package memory
 
 import (
+	"hash/maphash"
 	"slices"
 	"sync"
 	"time"
@@ -29,50 +30,68 @@ type Applied struct {
 // fact is an apply, or a doubt if it has no owner.
 type fact struct {
 	Applied
-	timer *time.Timer
+	expires time.Time
 }
 
+func (f fact) expired() bool { return time.Now().After(f.expires) }
+
 var (
-	mu    sync.Mutex // for changes only
-	facts sync.Map   // window.Object to an immutable []*fact; unlike a map, it shrinks
+	// facts maps the hash of an object's name to an immutable []fact. A collision
+	// is harmless, since facts carry a uid. Unlike a map, it shrinks.
+	facts sync.Map
+	seed  = maphash.MakeSeed()
+
+	mu       sync.Mutex // for changes only
+	sweeping bool
 )
 
-func about(obj window.Object) []*fact {
-	found, _ := facts.Load(obj)
-	list, _ := found.([]*fact)
+func keyOf(obj window.Object) uint64 { return maphash.Comparable(seed, obj) }
+
+func about(key uint64) []fact {
+	found, _ := facts.Load(key)
+	list, _ := found.([]fact)
 	return list
 }
 
-// replace drops the facts that match, and adds one if it is not nil.
-func replace(obj window.Object, drop func(*fact) bool, add *fact) {
-	if add == nil && !slices.ContainsFunc(about(obj), drop) {
+// replace drops the facts that match, and adds others.
+func replace(key uint64, drop func(fact) bool, add ...fact) {
+	if len(add) == 0 && !slices.ContainsFunc(about(key), drop) {
 		return
 	}
 	mu.Lock()
 	defer mu.Unlock()
-	var kept []*fact
-	for _, f := range about(obj) {
-		if drop(f) {
-			f.timer.Stop()
-		} else {
-			kept = append(kept, f)
-		}
+	kept := slices.Concat(slices.DeleteFunc(slices.Clone(about(key)), drop), add)
+	if len(kept) == 0 {
+		facts.Delete(key)
+		return
 	}
-	if add != nil {
-		add.timer = time.AfterFunc(Lifetime, func() { replace(obj, func(f *fact) bool { return f == add }, nil) })
-		kept = append(kept, add)
+	facts.Store(key, kept)
+	if !sweeping {
+		sweeping = true
+		time.AfterFunc(Lifetime, sweep)
 	}
-	if kept == nil {
-		facts.Delete(obj)
-	} else {
-		facts.Store(obj, kept)
+}
+
+// sweep frees expired facts. It runs only while there are facts.
+func sweep() {
+	for key := range facts.Range {
+		replace(key.(uint64), fact.expired)
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	sweeping = false
+	for range facts.Range {
+		sweeping = true
+		time.AfterFunc(Lifetime/10, sweep)
+		break
 	}
 }
 
 // Remember stores an apply in place of its owner's last one.
 func Remember(obj window.Object, a Applied) {
 	if a.UID != "" {
-		replace(obj, func(f *fact) bool { return f.UID == a.UID && f.Owner == a.Owner && f.Status == a.Status }, &fact{Applied: a})
+		replace(keyOf(obj), func(f fact) bool { return f.UID == a.UID && f.Owner == a.Owner && f.Status == a.Status },
+			fact{Applied: a, expires: time.Now().Add(Lifetime)})
 	}
 }
 
@@ -80,8 +99,8 @@ func Remember(obj window.Object, a Applied) {
 // objects in several clusters share the name.
 func Applies(obj window.Object, body uint64) []Applied {
 	var out []Applied
-	for _, f := range about(obj) {
-		if f.Owner != "" && f.Body == body {
+	for _, f := range about(keyOf(obj)) {
+		if f.Owner != "" && f.Body == body && !f.expired() {
 			out = append(out, f.Applied)
 		}
 	}
@@ -90,7 +109,7 @@ func Applies(obj window.Object, body uint64) []Applied {
 
 // Forget drops all that is known of an object.
 func Forget(obj window.Object, uid types.UID) {
-	replace(obj, func(f *fact) bool { return f.UID == uid || uid == "" }, nil)
+	replace(keyOf(obj), func(f fact) bool { return f.UID == uid || uid == "" }, nil)
 }
 
 // Doubt notes that the object may differ from its cached copy by a write of ours.
@@ -98,12 +117,12 @@ func Doubt(obj window.Object, uid types.UID) { Remember(obj, Applied{UID: uid}) 
 
 // InDoubt reports whether writes to the object must be sent whatever the cache says.
 func InDoubt(obj window.Object, uid types.UID) bool {
-	return slices.ContainsFunc(about(obj), doubtOf(uid))
+	return slices.ContainsFunc(about(keyOf(obj)), doubtOf(uid))
 }
 
 // Trust ends a doubt, after a write has succeeded.
-func Trust(obj window.Object, uid types.UID) { replace(obj, doubtOf(uid), nil) }
+func Trust(obj window.Object, uid types.UID) { replace(keyOf(obj), doubtOf(uid), nil) }
 
-func doubtOf(uid types.UID) func(*fact) bool {
-	return func(f *fact) bool { return f.UID == uid && f.Owner == "" }
+func doubtOf(uid types.UID) func(fact) bool {
+	return func(f fact) bool { return f.UID == uid && f.Owner == "" }
 }
