@@ -109,7 +109,7 @@ func Applies(obj window.Object, body uint64) []Applied {
 
 // Forget drops all that is known of an object.
 func Forget(obj window.Object, uid types.UID) {
-	replace(keyOf(obj), func(f fact) bool { return f.UID == uid || uid == "" }, nil)
+	replace(keyOf(obj), func(f fact) bool { return f.UID == uid || uid == "" })
 }
 
 // Doubt notes that the object may differ from its cached copy by a write of ours.
@@ -121,7 +121,7 @@ func InDoubt(obj window.Object, uid types.UID) bool {
 }
 
 // Trust ends a doubt, after a write has succeeded.
-func Trust(obj window.Object, uid types.UID) { replace(keyOf(obj), doubtOf(uid), nil) }
+func Trust(obj window.Object, uid types.UID) { replace(keyOf(obj), doubtOf(uid)) }
 
 func doubtOf(uid types.UID) func(fact) bool {
 	return func(f fact) bool { return f.UID == uid && f.Owner == "" }
