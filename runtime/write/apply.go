@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/csaupgrade"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/opsgen/opsgen/runtime/internal/fields"
@@ -121,7 +120,7 @@ func (a *application) run(ctx context.Context) (stored, res client.Object, err e
 			}
 			stored = now
 			if res, err = a.sendPinned(ctx, now, now); versionConflict(err) {
-				return errStale{err}
+				return staleError{err}
 			}
 			return err
 		})
@@ -170,7 +169,7 @@ func (a *application) sendPinned(ctx context.Context, on, before client.Object) 
 	if err != nil {
 		return nil, err
 	}
-	return a.sendPatch(ctx, r, client.RawPatch(types.ApplyPatchType, data), client.PatchOptions{FieldManager: a.owner, Force: ptr.To(!a.noForce)})
+	return a.sendPatch(ctx, r, client.RawPatch(types.ApplyPatchType, data), client.PatchOptions{FieldManager: a.owner, Force: new(!a.noForce)})
 }
 
 func versionConflict(err error) bool {
@@ -206,7 +205,7 @@ func (a *application) adopt(ctx context.Context, stored client.Object) (client.O
 		res, err := handover.sendPatch(ctx, lockedOn(now), client.RawPatch(types.JSONPatchType, data), client.PatchOptions{})
 		switch {
 		case apierrors.IsConflict(err):
-			return errStale{err}
+			return staleError{err}
 		case err != nil:
 			return a.errorf("taking over the fields of %v: %w", a.takeOver, err)
 		case !handover.rehearsed:

@@ -68,8 +68,8 @@ type change struct {
 	despite func(stored client.Object) bool
 }
 
-// errStale is a conflict that is worth a retry.
-type errStale struct{ error }
+// staleError is a conflict that is worth a retry.
+type staleError struct{ error }
 
 func (op *operation) patch(ctx context.Context, c change) error {
 	stored, sure, err := op.stored(ctx)
@@ -82,12 +82,12 @@ func (op *operation) patch(ctx context.Context, c change) error {
 	})
 }
 
-// retry calls try with stored, and after each errStale with the live object.
+// retry calls try with stored, and after each staleError with the live object.
 func (op *operation) retry(ctx context.Context, stored client.Object, try func(stored client.Object) error) error {
 	const attempts = 8
 	for attempt := 1; ; attempt++ {
 		err := try(stored)
-		stale, ok := errors.AsType[errStale](err)
+		stale, ok := errors.AsType[staleError](err)
 		if !ok {
 			return err
 		}

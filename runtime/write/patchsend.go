@@ -62,12 +62,12 @@ func (op *operation) sendDiff(ctx context.Context, patch fields.Patch, stored, w
 		if !bytes.Equal(data, last) {
 			res, err = op.sendPatch(ctx, lockedOn(stored), client.RawPatch(typ, data), client.PatchOptions{})
 			if apierrors.IsConflict(err) {
-				return nil, patch, errStale{err}
+				return nil, patch, staleError{err}
 			}
 			// The server applies a JSON patch before it looks at the version.
 			if apierrors.IsInvalid(err) && typ == types.JSONPatchType {
 				if live, failure := op.live(ctx); failure == nil && !sameVersion(live, stored) {
-					return nil, patch, errStale{op.conflict(errors.New("the object has been modified"))}
+					return nil, patch, staleError{op.conflict(errors.New("the object has been modified"))}
 				}
 			}
 		}

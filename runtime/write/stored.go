@@ -37,16 +37,8 @@ func (op *operation) current(ctx context.Context) client.Object {
 		return nil
 	}
 	uid := op.like.GetUID()
-	local := identical(op.client, op.pass.Config().Cluster.GetClient())
-	shared := identical(op.client.RESTMapper(), op.pass.Config().Cluster.GetRESTMapper())
-	if cached != nil && cached.GetUID() != uid && !(local && op.pass.OnlyLocal(op.ref.GroupKind)) {
-		// The client may be for another cluster, with another object of this name.
-		// One that shares the manager's mapper is probably a wrapper: ask it.
-		seen := op.target()
-		if !shared || op.client.Get(ctx, op.key(), seen, client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency) != nil ||
-			seen.GetUID() != cached.GetUID() {
-			return nil
-		}
+	if cached != nil && cached.GetUID() != uid && !op.reaches(ctx, cached) {
+		return nil
 	}
 	written, ok := op.pass.Written(op.ref)
 	switch {
@@ -63,6 +55,20 @@ func (op *operation) current(ctx context.Context) client.Object {
 		return written.Object
 	}
 	return nil
+}
+
+// reaches reports whether the client would write to the cached object, and not to
+// another of its name in another cluster.
+func (op *operation) reaches(ctx context.Context, cached client.Object) bool {
+	local := op.pass.Config().Cluster
+	if identical(op.client, local.GetClient()) && op.pass.OnlyLocal(op.ref.GroupKind) {
+		return true
+	}
+	// A client with the manager's mapper probably wraps its client, so asking is cheap.
+	seen := op.target()
+	return identical(op.client.RESTMapper(), local.GetRESTMapper()) &&
+		op.client.Get(ctx, op.key(), seen, client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency) == nil &&
+		seen.GetUID() == cached.GetUID()
 }
 
 // stored returns a stored version of the caller's object, no older than that

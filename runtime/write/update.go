@@ -3,7 +3,6 @@ package write
 import (
 	"context"
 
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/opsgen/opsgen/runtime/internal/fields"
@@ -45,7 +44,7 @@ func Delete(ctx context.Context, k Kind, obj client.Object, opts ...client.Delet
 		return err
 	}
 	if uid := obj.GetUID(); uid != "" {
-		opts = append([]client.DeleteOption{client.Preconditions{UID: ptr.To(uid)}}, opts...)
+		opts = append([]client.DeleteOption{client.Preconditions{UID: new(uid)}}, opts...)
 	}
 	return op.delete(ctx, opts)
 }
