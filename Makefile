@@ -25,7 +25,7 @@ check-generated: ## Fail if a generated file is stale.
 	hack/check-generated.sh $(GENERATED_MODULES)
 
 test: check-generated test-generator ## Run every test, with the race detector on the runtime.
-	go test -race -timeout 30m ./runtime/... ./internal/...
+	go test -race -timeout 30m $$(go list ./... | grep -vE '/(generator|cmd)(/|$$)')
 	go -C examples test ./...
 
 lint: ## Compile, vet and lint every module, tests too.
@@ -40,4 +40,4 @@ bench-docs: ## Write the last benchmark's figures and chart into docs/performanc
 	go -C examples run ./hack/bench $(ARGS) -page ../docs/performance.md
 
 bench-micro: ## Time events and every operation.
-	go test -run '^$$' -bench . -benchmem ./runtime/...
+	go test -run '^$$' -bench . -benchmem ./runtime/... ./test/micro

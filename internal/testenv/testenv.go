@@ -47,11 +47,13 @@ func Start(opts Options) (*Env, error) {
 		Set("endpoint-reconciler-type", "none").        // it rejects a loopback address
 		Set("service-cluster-ip-range", "10.0.0.0/16"). // the default holds 254 Services
 		Set("shutdown-send-retry-after", "true")        // or open watches hold up a stop for a minute
+	etcd := &envtest.Etcd{Path: filepath.Join(bin, "etcd")}
+	etcd.Configure().Set("quota-backend-bytes", "8000000000") // large objects can fill the default between compactions
 
 	e := &Env{certDir: certDir, stopWebhooks: func() error { return nil }}
 	e.env = &envtest.Environment{
 		UseExistingCluster:       new(false),
-		ControlPlane:             envtest.ControlPlane{APIServer: server, Etcd: &envtest.Etcd{Path: filepath.Join(bin, "etcd")}},
+		ControlPlane:             envtest.ControlPlane{APIServer: server, Etcd: etcd},
 		ControlPlaneStartTimeout: 2 * time.Minute,
 		ControlPlaneStopTimeout:  time.Minute,
 		CRDDirectoryPaths:        opts.CRDPaths,
@@ -74,6 +76,9 @@ func (e *Env) Config() *rest.Config {
 	cfg.QPS = -1
 	return cfg
 }
+
+// Kubeconfig returns the text of an administrator's kubeconfig, for another process.
+func (e *Env) Kubeconfig() []byte { return e.env.KubeConfig }
 
 // Restart stops the API server and starts it again at the same address. etcd
 // keeps running, so the data survives and existing clients reconnect.

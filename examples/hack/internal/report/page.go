@@ -52,7 +52,7 @@ func (r Run) chart() string {
 		{"Writes a change", writes},
 		{"Seconds to converge", func(c driver.Counts) float64 { return converged(c) / float64(p.Rounds) }},
 	}
-	const left, top, rowHeight, panelWidth, longestBar = 210, 66, 26, 220, 160
+	const left, top, rowHeight, panelWidth, longestBar = 220, 66, 26, 220, 160
 	width, height := left+len(panels)*panelWidth, top+len(p.Peers)*rowHeight+34
 
 	var b strings.Builder

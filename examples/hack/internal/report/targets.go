@@ -93,7 +93,7 @@ func (t target) verdict(ours peers.Peer) string {
 			worst, where = got, p.Name
 		}
 	}
-	got := fmt.Sprintf("%.3g", worst)
+	got := fmt.Sprintf("%.4g", worst)
 	switch {
 	case where == "":
 		return "not measured"
