@@ -9,13 +9,9 @@ import (
 	"strings"
 )
 
-// applyRoots are the folders, in an API package or one above it, to which
-// controller-gen and the usual code-generator scripts write apply configurations.
-var applyRoots = []string{
-	"applyconfiguration", "applyconfigurations",
-	"client/applyconfiguration", "client/applyconfigurations",
-	"client-go/applyconfiguration", "generated/applyconfiguration",
-}
+// applyParents are where, in an API package or a folder above it, controller-gen
+// and the usual code-generator scripts put their folder of apply configurations.
+var applyParents = []string{".", "client", "client-go", "generated", "pkg", "pkg/client", "pkg/generated"}
 
 // findApplyConfig looks for k's apply configuration, in the stated package if there is one.
 func (s *selection) findApplyConfig(k *kind, stated string) {
@@ -70,8 +66,8 @@ func applyFolders(p *pkg) []string {
 		}
 	})
 	for up := "."; p.module != "" && hasPathPrefix(path.Join(p.path, up), p.module); up = path.Join(up, "..") {
-		for _, root := range applyRoots {
-			roots = append(roots, path.Join(up, root))
+		for _, parent := range applyParents {
+			roots = append(roots, path.Join(up, parent, "applyconfiguration"), path.Join(up, parent, "applyconfigurations"))
 		}
 	}
 

@@ -78,6 +78,21 @@ func (a *argument) isWildcard() bool { return strings.HasSuffix(a.pattern, "/...
 // stem is the pattern without its wildcard.
 func (a *argument) stem() string { return strings.TrimSuffix(a.pattern, "/...") }
 
+// inOtherModule reports whether the argument is a directory outside the module of dir.
+func (a *argument) inOtherModule(dir string) bool {
+	root := moduleRoot(absolute(dir, a.stem()))
+	return a.isDirectory() && root != "" && root != moduleRoot(dir)
+}
+
+// query is what to ask the go command. It finds a nested module, as API
+// modules usually are, by import path but not by directory.
+func (a *argument) query(dir string) string {
+	if a.inOtherModule(dir) {
+		return importPathOf(absolute(dir, a.stem())) + strings.TrimPrefix(a.pattern, a.stem())
+	}
+	return a.pattern
+}
+
 // matching returns those of the listed packages that are due to this argument.
 // Directories are compared by import path, since a vendored copy lies elsewhere.
 func (a *argument) matching(dir string, listed []*pkg) []*pkg {

@@ -33,7 +33,7 @@ type request struct {
 func selectKinds(ctx context.Context, l *loader, out *output, args []argument) (*selection, error) {
 	patterns := make([]string, len(args))
 	for i, arg := range args {
-		patterns[i] = arg.pattern
+		patterns[i] = arg.query(l.dir)
 	}
 	roots, err := l.list(ctx, patterns)
 	if err != nil {
@@ -90,11 +90,14 @@ func (s *selection) packagesFor(arg argument, roots []*pkg) []*pkg {
 	var usable []*pkg
 	matching, failure := arg.matching(s.dir, roots), "no package matches"
 	for _, p := range matching {
-		if p.read(); p.failure != "" {
+		switch p.read(); {
+		case p.failure != "":
 			failure = p.failure
-		} else if len(p.problems) > 0 {
+		case !p.editable && arg.inOtherModule(s.dir) && !within(absolute(s.dir, arg.stem()), p.dir):
+			failure = "the build uses a published version of " + p.module + ", not this directory"
+		case len(p.problems) > 0:
 			s.problems, failure = append(s.problems, p.problems...), ""
-		} else {
+		default:
 			usable = append(usable, p)
 		}
 	}

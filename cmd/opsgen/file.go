@@ -9,8 +9,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/opsgen/opsgen/generator"
 )
 
@@ -32,7 +30,7 @@ func check(file generator.File, stdout io.Writer) error {
 	case bytes.Equal(current, file.Source):
 		return nil
 	}
-	fmt.Fprintf(stdout, "--- on disk\n+++ generated\n%s", cmp.Diff(string(current), string(file.Source)))
+	fmt.Fprintf(stdout, "--- on disk\n+++ generated\n%s", lineDiff(string(current), string(file.Source)))
 	return fmt.Errorf("%s is stale; run opsgen without -check", file.Path)
 }
 

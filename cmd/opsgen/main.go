@@ -54,8 +54,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	return 0
 }
 
-func parse(args []string) (command, error) {
-	var cmd command
+// flags binds the flags to cmd. The manual in doc.go describes them.
+func (cmd *command) flags() *flag.FlagSet {
 	flags := flag.NewFlagSet("opsgen", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.StringVar(&cmd.config.Output, "output", generator.DefaultOutput, "")
@@ -65,7 +65,12 @@ func parse(args []string) (command, error) {
 	flags.BoolVar(&cmd.check, "check", false, "")
 	flags.BoolVar(&cmd.list, "list", false, "")
 	flags.BoolVar(&cmd.version, "version", false, "")
+	return flags
+}
 
+func parse(args []string) (command, error) {
+	var cmd command
+	flags := cmd.flags()
 	// Flags may follow arguments, so that -check can be appended to a command.
 	for {
 		if err := flags.Parse(args); err != nil {
