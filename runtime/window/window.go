@@ -85,9 +85,15 @@ func (w *Window[T]) EndPass(expires time.Time, verdict Verdict[T]) (wake bool) {
 // lacks one of its writes. Dropping an echo is safe only behind the gate, since
 // the echo is otherwise what corrects a pass that read a stale cache.
 func (w *Window[T]) Blocked(cached func(*Write) bool) bool {
+	// An object's absence shows a delete only once the cache has got as far as its create.
+	return w.lacks(cached, true) || w.lacks(cached, false)
+}
+
+// lacks asks the cache for the records that have a version, or for those that have none.
+func (w *Window[T]) lacks(cached func(*Write) bool, versioned bool) bool {
 	for i := len(w.records) - 1; i >= 0; i-- {
 		r := &w.records[i]
-		if r.settled {
+		if r.settled || versioned != (r.Result != "") {
 			continue
 		}
 		if !cached(&r.Write) {
@@ -96,7 +102,7 @@ func (w *Window[T]) Blocked(cached func(*Write) bool) bool {
 		r.settled = true
 		// Versions may have no order, so a later write vouches for earlier ones.
 		for j := range i {
-			if r.Result != "" && w.records[j].UID == r.UID && w.records[j].Result != "" {
+			if versioned && w.records[j].UID == r.UID && w.records[j].Result != "" {
 				w.records[j].settled = true
 			}
 		}
@@ -154,8 +160,10 @@ func (w *Window[T]) match(event Event) *Write {
 		switch r := &w.records[i]; {
 		case event.Type == Delete && r.UID == event.UID:
 			r.gone = true
-		case event.Type == Add && r.Verb == MaybeCreated && r.Object == event.Family:
-			r.settled = true
+		case event.Type == Add && r.Verb == MaybeCreated && r.Object == event.Family && (r.UID == "" || r.UID == event.UID):
+			// One object accounts for one unanswered create, however often it is seen.
+			r.UID, r.settled = event.UID, true
+			return nil
 		}
 	}
 	return nil

@@ -1,0 +1,233 @@
+package window_test
+
+import "github.com/opsgen/opsgen/runtime/window"
+
+// The model's reconciler. It reads the cache once and then makes its writes,
+// each in three steps: sent, served and answered. It records them as package write does.
+
+// A write is one statement of the reconciler.
+type write struct {
+	section window.Sections
+	lock    lock
+	when    when
+	// returns ends the pass early, apart from deferred writes, if the write is made.
+	returns, deferred bool
+	effect            window.Effect
+}
+
+type lock uint8
+
+const (
+	locked      lock = iota // a conflict fails the pass, as with Update
+	relocked                // a conflict leads to a live read and another try, as with Patch
+	lockedFirst             // a conflict leads to an unlocked try, as with an apply
+	unlocked
+)
+
+type when uint8
+
+const (
+	ifDifferent when = iota // sets our field to the other input
+	always                  // the same, but is sent even if it changes nothing
+	heartbeat               // the same, and changes a timestamp
+	ifUnset                 // sets our field, like a default or a finalizer
+)
+
+func (w write) value(want bool) bool { return want || w.when == ifUnset }
+
+type phase uint8
+
+const (
+	idle phase = iota
+	deciding
+	sent
+	served
+)
+
+type pass struct {
+	phase phase
+	// next is the write at hand, and verb what it amounts to.
+	next uint8
+	verb window.Verb
+	// view is the object as the pass knows it, and response what the server is sending back.
+	view, response object
+	// want is the other input, as the pass read it.
+	want bool
+
+	unlocked, wasCached, refused bool
+	returning, failed, stale     bool
+}
+
+var passSteps = []step{
+	{name: "the pass sends its next write, or ends", do: (*state).decide},
+	{name: "the server takes the write", do: (*state).serve},
+	{name: "the response arrives", do: (*state).answer},
+	{name: "the request or its response is lost", cost: fault, do: func(s *state) bool {
+		if s.pass.phase < sent {
+			return false
+		}
+		s.answered(nil)
+		s.inDoubt = s.pass.view.uid
+		s.pass = pass{phase: deciding, failed: true}
+		return true
+	}},
+}
+
+func (s *state) beginPass() {
+	view := s.history[s.caches[0].at]
+	s.passes++
+	s.read = view.version
+	s.pass = pass{phase: deciding, view: view, want: s.want, stale: view.version < s.wrote}
+}
+
+func (s *state) decide() bool {
+	p := &s.pass
+	if p.phase != deciding {
+		return false
+	}
+	if !s.choose() {
+		s.endPass()
+		return true
+	}
+	p.phase = sent
+	p.wasCached = s.history[s.caches[0].at].uid == p.view.uid
+	if !s.flaw.noHold {
+		s.window.Sending()
+	}
+	return true
+}
+
+// choose moves to the next write that is called for, if any.
+func (s *state) choose() bool {
+	p := &s.pass
+	switch wanted := s.wanted(p.want); {
+	case p.failed:
+		return false
+	case !p.view.exists():
+		first := s.passes == 1 && p.verb != window.Deleted
+		p.verb = window.Created
+		return s.role != own && (wanted || s.role == scratchChild && first)
+	case !wanted:
+		p.verb = window.Deleted
+		return true
+	}
+	for p.verb = window.Updated; int(p.next) < len(s.writes); p.next++ {
+		w := s.writes[p.next]
+		needed := w.when == always || w.when == heartbeat || s.inDoubt == p.view.uid || p.view.part(w.section).ours != w.value(p.want)
+		if needed && (!p.returning || w.deferred) {
+			p.unlocked = p.unlocked || w.lock == unlocked
+			return true
+		}
+	}
+	return false
+}
+
+func (s *state) serve() bool {
+	p, o := &s.pass, s.live()
+	if p.phase != sent {
+		return false
+	}
+	p.phase, p.response = served, o
+	switch p.verb {
+	case window.Created:
+		if p.refused = o.exists(); !p.refused {
+			p.response = s.store(s.fresh())
+		}
+	case window.Deleted:
+		if p.refused = o.uid != p.view.uid; !p.refused {
+			p.response = s.store(object{})
+		}
+	default:
+		if p.refused = !o.exists() || !p.unlocked && o.version != p.view.version; !p.refused {
+			p.response = s.update(o, s.writes[p.next])
+		}
+	}
+	return true
+}
+
+func (s *state) update(o object, w write) object {
+	part := o.part(w.section)
+	part.ours = w.value(s.pass.want)
+	part.beat = part.beat != (w.when == heartbeat)
+	if s.webhook && w.section == window.Spec && !o.labelled {
+		o.labelled = true
+		s.foreign(o)
+	}
+	return s.store(o)
+}
+
+func (s *state) answer() bool {
+	p := &s.pass
+	switch {
+	case p.phase != served:
+		return false
+	case p.refused:
+		s.answered(nil)
+		s.recover()
+	default:
+		s.accept()
+	}
+	p.response, p.refused, p.wasCached = object{}, false, false
+	return true
+}
+
+func (s *state) accept() {
+	p := &s.pass
+	record := s.record()
+	s.answered(record)
+	if record != nil {
+		s.wrote = p.response.version
+	}
+	if p.verb == window.Updated {
+		if s.writes[p.next].returns && record != nil {
+			p.returning = true
+			s.expected++
+		}
+		p.next++
+	}
+	p.view, p.unlocked, s.inDoubt = p.response, false, 0
+}
+
+func (s *state) answered(record *window.Write) {
+	if s.flaw.noHold {
+		s.window.Sending()
+	}
+	s.window.Answered(s.flaw.write(record), s.verdict)
+	s.pass.phase = deciding
+}
+
+// recover handles a refusal.
+func (s *state) recover() {
+	p, live := &s.pass, s.live()
+	switch {
+	case p.verb != window.Updated || live.uid != p.view.uid || s.writes[p.next].lock == locked:
+		p.failed = true
+	case s.writes[p.next].lock == relocked:
+		p.view = live
+	default:
+		p.unlocked = true
+	}
+}
+
+func (s *state) record() *window.Write {
+	p := &s.pass
+	if p.verb == window.Deleted {
+		return &window.Write{Verb: window.Deleted, UID: p.view.uidString()}
+	}
+	record := &window.Write{Verb: p.verb, UID: p.response.uidString(), Result: s.version(p.response.version)}
+	switch {
+	case p.verb == window.Created:
+		return record
+	case p.response.version == p.view.version:
+		return nil
+	case !p.unlocked:
+		record.Base = s.version(p.view.version)
+	}
+	w := s.writes[p.next]
+	record.Intent, record.Effect = w.section, w.effect
+	record.WasCached = p.wasCached && p.response.uid == p.view.uid
+	if s.role == own {
+		record.Effect |= window.OnOwnObject | map[window.Sections]window.Effect{window.Spec: window.ChangedSpec, window.Status: window.ChangedStatus}[w.section]
+	}
+	return record
+}

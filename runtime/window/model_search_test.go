@@ -1,0 +1,220 @@
+package window_test
+
+import (
+	"fmt"
+	"hash/maphash"
+	"slices"
+	"strings"
+
+	"github.com/opsgen/opsgen/runtime/window"
+)
+
+// The search: a depth-first walk over every order of the model's steps, with the
+// checks that each state must pass.
+
+// state is the whole system. Everything in it is copied by assignment, apart
+// from the window, and the history, which is only appended to.
+type state struct {
+	*scenario
+	flaw    *flaw
+	window  window.Window[struct{}]
+	history []object // by version
+	variables
+}
+
+type variables struct {
+	// want is an input from elsewhere, such as another watched kind.
+	want    bool
+	caches  [2]informer
+	handled [2]uint8 // the version that each handler has reached
+
+	queued, parked, backingOff bool
+	due                        uint8
+	// inDoubt is a uid to which no write is skipped, since one went unanswered or missed its deadline.
+	inDoubt uint8
+	pass    pass
+
+	// The rest is for the checks. owed is the last foreign version, read what the
+	// last pass started from, and wrote the last own write that the gate answers for.
+	owed, read, wrote uint8
+	disturbances      uint8
+	// While inputs change only at rest and nothing fails, expected is the right number of passes.
+	passes, expected uint8
+	disturbed        bool
+}
+
+// A step changes the state, or returns false if it cannot happen now.
+type step struct {
+	name string
+	cost cost
+	do   func(*state) bool
+}
+
+// cost says whether a step counts towards the bound on disturbances.
+type cost uint8
+
+const (
+	free cost = iota
+	input
+	fault
+)
+
+// The properties that a run can break.
+const (
+	lostWakeUp  = "lost wake-up"
+	selfTrigger = "endless self-trigger"
+	notOnePass  = "not one pass for each change"
+	staleRead   = "a pass lacks an earlier write"
+	stuckGate   = "the gate waits on a current cache"
+)
+
+func (s *state) atRest() bool {
+	return s.pass.phase == idle && !s.queued && !s.parked && !s.backingOff && s.drained()
+}
+
+// converged reports whether the object is what the inputs call for.
+func (s *state) converged() bool {
+	o := s.live()
+	if s.role != own && o.exists() != s.wanted(s.want) {
+		return false
+	}
+	return !o.exists() || !slices.ContainsFunc(s.writes, func(w write) bool { return o.part(w.section).ours != w.value(s.want) })
+}
+
+// broken returns the property that s breaks, if any.
+func (s *state) broken() string {
+	// Each change of input reaches each watch, but an echo reaches none.
+	counted := !s.disturbed && !s.unfiltered && (len(s.watches) == 1 || s.disturbances == 0)
+	switch rest := s.atRest(); {
+	case rest && (s.read < s.owed || !s.converged()):
+		return lostWakeUp
+	case int(s.passes) > s.mostPasses(int(s.disturbances)):
+		return selfTrigger
+	case rest && counted && s.passes != s.expected:
+		return notOnePass
+	case s.pass.stale && !s.flaw.noGate:
+		return staleRead
+	case s.parked && s.drained() && !s.opaqueVersions && s.clone().blocked():
+		return stuckGate
+	}
+	return ""
+}
+
+func (s *state) clone() *state {
+	c := *s
+	c.window = s.window.Clone()
+	return &c
+}
+
+// after returns the state that follows s by a step, or nil.
+func (s *state) after(st step, scratch *state) *state {
+	*scratch = *s
+	scratch.window = s.window.Clone()
+	if st.cost != free {
+		scratch.disturbances++
+		scratch.disturbed = s.disturbed || st.cost == fault || !s.atRest()
+		scratch.expected++
+	}
+	if !st.do(scratch) {
+		return nil
+	}
+	if scratch.disturbed {
+		scratch.expected = 0 // or states would differ by this alone
+	}
+	return scratch
+}
+
+var hashSeed = maphash.MakeSeed()
+
+// hash identifies a state. It leaves out what can no longer matter: the versions
+// that every handler has passed, and the values of fields that only ever flip.
+func (s *state) hash() uint64 {
+	var h maphash.Hash
+	h.SetSeed(hashSeed)
+	v, oldest := s.variables, slices.Min(s.handled[:len(s.watches)])
+	for i := range v.caches {
+		v.caches[i].stored >>= oldest
+	}
+	if v.read >= v.owed {
+		v.owed = 0
+	}
+	if v.caches[0].at >= v.wrote {
+		v.wrote = 0
+	}
+	v.read = 0
+	v.pass.view, v.pass.response = v.pass.view.ownPart(), v.pass.response.ownPart()
+	maphash.WriteComparable(&h, v)
+	for _, o := range s.history[oldest:] {
+		maphash.WriteComparable(&h, o.relativeTo(s.history[oldest]))
+	}
+	s.window.Hash(&h)
+	return h.Sum64()
+}
+
+func (s *state) String() string {
+	key := "idle"
+	switch {
+	case s.pass.phase != idle:
+		key = fmt.Sprintf("in pass %d, which read %s", s.passes, s.version(s.read))
+	case s.parked:
+		key = "parked"
+	}
+	if s.queued {
+		key += ", queued"
+	}
+	return fmt.Sprintf("server at %s, cache at %s, key %s", s.version(s.live().version), s.version(s.caches[0].at), key)
+}
+
+// outcome is the result of a search.
+type outcome struct {
+	states, mostPasses int
+	// taken holds the steps that happened at least once.
+	taken map[string]bool
+	// broken is the first property found broken, and trace the steps that lead there.
+	broken string
+	trace  []string
+}
+
+func (o outcome) String() string {
+	return fmt.Sprintf("%s after:\n%s", o.broken, strings.Join(o.trace, "\n"))
+}
+
+func steps(sc *scenario) []step {
+	return slices.Concat(informerSteps(sc), passSteps, queueSteps, foreignSteps(sc))
+}
+
+// search visits every state that is at most bound disturbances from the start.
+func search(sc *scenario, f *flaw, bound int) outcome {
+	steps := steps(sc)
+	seen := map[uint64]struct{}{}
+	out := outcome{taken: map[string]bool{}}
+	var visit func(*state)
+	visit = func(s *state) {
+		out.mostPasses = max(out.mostPasses, int(s.passes))
+		if out.broken = s.broken(); out.broken != "" {
+			return
+		}
+		scratch := new(state)
+		for _, st := range steps {
+			if st.cost != free && int(s.disturbances) == bound {
+				continue
+			}
+			next := s.after(st, scratch)
+			if next == nil {
+				continue
+			}
+			hash := next.hash()
+			if _, again := seen[hash]; again {
+				continue
+			}
+			seen[hash], out.taken[st.name] = struct{}{}, true
+			if visit(next); out.broken != "" {
+				out.trace = slices.Insert(out.trace, 0, fmt.Sprintf("%-42s %s", st.name, next))
+				return
+			}
+		}
+	}
+	visit(sc.start(f))
+	out.states = len(seen)
+	return out
+}
