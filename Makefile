@@ -10,6 +10,7 @@ MODULES := $(dir $(shell find . -name go.mod -not -path '*/testdata/*' -not -pat
 .PHONY: help demo generate check-generated test lint bench bench-docs bench-micro
 
 include hack/generator.mk
+include hack/proof.mk
 
 help: ## List the targets.
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F ':.*## ' '{ printf "%-16s %s\n", $$1, $$2 }'

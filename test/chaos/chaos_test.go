@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// opening has every fault, and ends with a round that nothing but events can repair.
+// opening has every fault but the frozen cache, which is slow and comes next in a longer run.
 var opening = []round{
 	{},
 	{upset: forcedRelist},
@@ -48,21 +48,25 @@ func TestChaos(t *testing.T) {
 		}
 		return together(jobs...)
 	}
-	must(t, everywhere(func(s *site) error { return s.rest(patience, patience) }))
+	must(t, everywhere(func(s *site) error { return s.settle() }))
 
 	start, dice := time.Now(), dice("rounds")
 	for i := 0; i < len(opening) || tally.of(foreignChanges) < *minChanges; i++ {
 		r := randomRound(dice)
 		if i < len(opening) {
 			r = opening[i]
+		} else if i == len(opening) {
+			r.upset = frozenCache
 		}
 		restartServer := sync.OnceValue(env.Restart)
-		if err := everywhere(func(s *site) error { return s.play(r, restartServer) }); err != nil {
-			t.Fatalf("seed %d, round %d (%s):\n%v", *seed, i, r, err)
+		for _, r := range []round{r, {duel: true}, {duel: true, lag: 30 * time.Millisecond}} {
+			if err := everywhere(func(s *site) error { return s.play(r, restartServer) }); err != nil {
+				t.Fatalf("seed %d, round %d (%s):\n%v", *seed, i, r, err)
+			}
+			tally.add("rounds", 1)
 		}
-		tally.add("rounds", 1)
 		if r.upset != "" {
-			tally.add("rounds: "+string(r.upset), 1)
+			tally.add("fault: "+string(r.upset), 1)
 		}
 		t.Logf("round %d (%s): right at rest after %d changes in %v", i, r, tally.of(foreignChanges), time.Since(start).Round(time.Second))
 	}

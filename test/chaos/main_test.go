@@ -28,7 +28,7 @@ import (
 var (
 	seed       = flag.Uint64("seed", 1, "seed of the faults and the foreign changes")
 	styleNames = flag.String("styles", "", "comma-separated styles of operator (default all)")
-	minChanges = flag.Int("changes", 0, "foreign changes to make at least, over all styles; every fault gets a round regardless")
+	minChanges = flag.Int("changes", 0, "foreign changes to make at least, over all styles, in random rounds after the fixed ones")
 	population = flag.Int("objects", 4, "objects for each style")
 	burst      = flag.Int("burst", 1, "foreign changes to each object in each of a round's three waves")
 	churn      = flag.Int("churn", 400, "objects or events in each memory test")

@@ -21,12 +21,12 @@ func TestOnePassForEachForeignChange(t *testing.T) {
 	for _, style := range chosenStyles(t) {
 		s := newSite(t, style, len(single), newTally())
 		jobs = append(jobs, func() error {
-			if err := s.rest(patience, patience); err != nil {
+			if err := s.settle(); err != nil {
 				return err
 			}
 			s.passes.Reset()
 			made, err := s.changeEach(single)
-			if err = errors.Join(err, s.rest(gateDeadline, patience)); err != nil {
+			if err = errors.Join(err, s.settle()); err != nil {
 				return err
 			}
 			for subject, c := range made {
@@ -58,7 +58,7 @@ func TestTheCheckCatchesALostEvent(t *testing.T) {
 		return builderFor(mgr, options).WithEventFilter(predicate.GenerationChangedPredicate{}).Complete(r)
 	}
 	s := newSite(t, lossy, len(edits), newTally())
-	must(t, s.rest(patience, patience))
+	must(t, s.settle())
 	_, err := s.changeEach(edits)
 	must(t, err)
 	if err = s.rest(quiet, patience); !errors.Is(err, errWrong) {

@@ -24,6 +24,9 @@ var (
 	errRestless = errors.New("the operator does not come to rest")
 )
 
+// settle is rest with time for a parked key to reach its deadline.
+func (s *site) settle() error { return s.rest(2*gateDeadline, patience) }
+
 // rest waits until the operator is idle, its cache is current and every object is
 // right. It gives up once things have stayed wrong for grace, or after limit.
 func (s *site) rest(grace, limit time.Duration) error {
@@ -146,7 +149,7 @@ func (s *site) tidy(ctx context.Context, all snapshot) error {
 		}
 	}
 	if orphans {
-		return s.rest(patience, patience)
+		return s.settle()
 	}
 	return nil
 }

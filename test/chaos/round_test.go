@@ -22,6 +22,9 @@ type round struct {
 	flaky bool
 	// upset strikes during the second wave.
 	upset upset
+	// duel replaces the waves with one change to each object, and one more during
+	// the pass that follows. No other event then makes up for a lost one.
+	duel bool
 }
 
 type upset string
@@ -36,6 +39,9 @@ const (
 )
 
 func (r round) String() string {
+	if r.duel {
+		return fmt.Sprintf("duel, lag %v", r.lag)
+	}
 	return fmt.Sprintf("lag %v, flaky %t, upset %q", r.lag, r.flaky, r.upset)
 }
 
@@ -57,10 +63,14 @@ func (s *site) play(r round, restartServer func() error) error {
 	if r.flaky {
 		removeFaults = s.fail()
 	}
-	wave := func() error { return s.wave(r.reach()) }
-	err := errors.Join(wave(), s.strike(r.upset, wave, restartServer), wave())
+	var err error
+	if wave := func() error { return s.wave(r.reach(), *burst, 2) }; r.duel {
+		err = s.wave(r.reach(), 1, 1)
+	} else {
+		err = errors.Join(wave(), s.strike(r.upset, wave, restartServer), wave())
+	}
 	if err == nil {
-		err = s.rest(2*gateDeadline, patience)
+		err = s.settle()
 	}
 	removeRaces()
 	removeFaults()
@@ -88,7 +98,7 @@ func (s *site) play(r round, restartServer func() error) error {
 	if err := s.start(); err != nil {
 		return err
 	}
-	return s.rest(patience, patience)
+	return s.settle()
 }
 
 func (s *site) strike(u upset, wave, restartServer func() error) error {
@@ -111,7 +121,7 @@ func (s *site) strike(u upset, wave, restartServer func() error) error {
 }
 
 // wave changes every object, from several writers at once.
-func (s *site) wave(r reach) error {
+func (s *site) wave(r reach, changes, races int) error {
 	const writers = 3
 	var jobs []func() error
 	for names := range slices.Chunk(slices.Sorted(maps.Keys(s.subjects)), (len(s.subjects)+writers-1)/writers) {
@@ -119,11 +129,11 @@ func (s *site) wave(r reach) error {
 			for _, name := range names {
 				subject := s.subjects[name]
 				subject.mu.Lock()
-				for range *burst {
+				for range changes {
 					_, failure := subject.change(s.t.Context(), r)
 					err = errors.Join(err, failure)
 				}
-				subject.races = 2
+				subject.races = races
 				subject.mu.Unlock()
 			}
 			return err
@@ -133,8 +143,7 @@ func (s *site) wave(r reach) error {
 }
 
 // race makes foreign changes just before the operator's writes reach the server,
-// and just before their responses come back. An object's last change in a round
-// is therefore usually one that a filter could take for its own.
+// and just before their responses come back: where a filter could take them for its own.
 func (s *site) race(r reach) (remove func()) {
 	return s.wire.Intercept(opstest.Request{}, func(req opstest.Request, send func() int) error {
 		subject := s.subjects[req.Name]
@@ -143,11 +152,11 @@ func (s *site) race(r reach) (remove func()) {
 		}
 		subject.mu.Lock()
 		defer subject.mu.Unlock()
-		if subject.races == 0 || subject.dice.IntN(3) == 0 {
+		if subject.races == 0 || subject.dice.IntN(2) == 0 {
 			return nil
 		}
 		subject.races--
-		if subject.dice.IntN(2) == 0 {
+		if subject.dice.IntN(3) == 0 {
 			send()
 		}
 		if made, err := subject.change(s.t.Context(), r); err != nil {
