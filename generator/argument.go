@@ -54,7 +54,7 @@ func (a *argument) parse() error {
 	case strings.HasSuffix(a.pattern, ".go"):
 		return errors.New("this is a file; name the directory or import path of its package")
 	case strings.Contains(a.stem(), "..."):
-		return errors.New(`"..." is only understood at the end of a path, as in ../../api/...`)
+		return errors.New(`"..." is only understood at the end of a path; write it as in "../../api/..."`)
 	case a.kind != "" && a.isWildcard():
 		return errors.New("a kind needs one package; write its path without /... before the kind")
 	case a.kind == "" && len(settings) > 0:

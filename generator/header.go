@@ -21,9 +21,11 @@ func readHeader(dir string, cfg Config, problems *Problems) string {
 		return ""
 	}
 
+	text := strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(string(src))
+
 	var s scanner.Scanner
-	lines := token.NewFileSet().AddFile(filename, -1, len(src))
-	s.Init(lines, src, func(pos token.Position, message string) {
+	lines := token.NewFileSet().AddFile(filename, -1, len(text))
+	s.Init(lines, []byte(text), func(pos token.Position, message string) {
 		if s.ErrorCount == 0 {
 			problems.add(pos, "%s; the header must be Go comments in UTF-8", message)
 		}
@@ -32,7 +34,6 @@ func readHeader(dir string, cfg Config, problems *Problems) string {
 		problems.add(lines.Position(pos), "the header has text outside a comment; put it between /* and */, or start each line with //")
 	}
 
-	text := strings.NewReplacer("\ufeff", "", "\r\n", "\n").Replace(string(src))
 	year := ""
 	if cfg.Year != "" {
 		year = "${1}" + cfg.Year

@@ -104,8 +104,12 @@ func TestLayoutDoesNotChangeTheOutput(t *testing.T) {
 		"broken earlier output": func(p *project) { p.write(outputFile, "<<<<<<< HEAD\n"); p.cfg.Args = []string{"./..."} },
 		"broken neighbour":      func(p *project) { p.write("ops/use.go", "package ops\n\nfunc use() { Widgets(\n") },
 		"ignored neighbour":     func(p *project) { p.write("ops/gen.go", "//go:build ignore\n\npackage main\n\nvar client int\n") },
-		"external test":         func(p *project) { p.write("ops/a_test.go", "package ops_test\n\nvar client int\n") },
-		"CRLF and BOM":          func(p *project) { p.edit(typesFile, windowsText) },
+		"tagged neighbour": func(p *project) {
+			p.write("ops/a.go", "//go:build tools\n\npackage tools\n")
+			p.write("ops/doc.go", "package ops\n")
+		},
+		"external test": func(p *project) { p.write("ops/a_test.go", "package ops_test\n\nvar client int\n") },
+		"CRLF and BOM":  func(p *project) { p.edit(typesFile, windowsText) },
 		"source that is not gofmt-clean": func(p *project) {
 			p.edit(typesFile, strings.NewReplacer("\ntype ", "\n  type\t", "// +", " //\t+", "true\n", "true \n").Replace)
 		},
@@ -209,6 +213,8 @@ func TestHeader(t *testing.T) {
 		{"// Copyright YEAR Example.\n\n\n", "", "// Copyright Example.\n\n"},
 		{"// YEARLY", "2026", "// YEARLY\n\n"},
 		{windowsText("/*\nCopyright YEAR.\n*/\n"), "2026", "/*\nCopyright 2026.\n*/\n\n"},
+		{"// One\r// Two\r", "", "// One\n// Two\n\n"},
+		{"//go:build extra\n\n// Licence", "", "//go:build extra\n\n// Licence\n\n"},
 		{"\n", "", ""},
 	} {
 		p := newProject(t)

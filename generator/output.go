@@ -47,7 +47,8 @@ func findOutput(dir string, cfg Config, problems *Problems) (*output, error) {
 // readNeighbours notes what the files beside the output declare, and returns
 // the name of their package. Test files count, since they share its scope.
 // Files that do not parse give what they can: they may be waiting for the output.
-func (o *output) readNeighbours() (name string) {
+func (o *output) readNeighbours() string {
+	var name, taggedName string
 	folder := filepath.Dir(o.file)
 	entries, _ := os.ReadDir(folder) // The folder may not exist yet.
 	fset := token.NewFileSet()
@@ -60,16 +61,19 @@ func (o *output) readNeighbours() (name string) {
 		if f == nil || strings.HasSuffix(f.Name.Name, "_test") {
 			continue
 		}
-		// A program kept out of the build by a tag is not part of the package.
-		if built, _ := build.Default.MatchFile(folder, entry.Name()); !built && f.Name.Name == "main" {
+		switch built, _ := build.Default.MatchFile(folder, entry.Name()); {
+		case built:
+			name = cmp.Or(name, f.Name.Name)
+		case f.Name.Name == "main": // A program that a tag keeps out of the package.
 			continue
+		default:
+			taggedName = cmp.Or(taggedName, f.Name.Name)
 		}
-		name = cmp.Or(name, f.Name.Name)
 		for _, id := range topLevelNames(f) {
 			o.declared[id.Name] = fset.Position(id.Pos())
 		}
 	}
-	return name
+	return cmp.Or(name, taggedName)
 }
 
 func topLevelNames(f *ast.File) []*ast.Ident {

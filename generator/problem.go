@@ -28,7 +28,7 @@ func (p Problem) String() string {
 }
 
 // Problems is every fault that one run found.
-type Problems []Problem //nolint:errname // A list, named as go/scanner's callers expect to read it.
+type Problems []Problem //nolint:errname // It is a list first, and an error second.
 
 // Error gives one problem a line.
 func (ps Problems) Error() string {

@@ -1,5 +1,7 @@
 # The generator's targets. The Makefile at the root includes this file.
 
+NEWEST_PACKAGES ?= ./...
+
 .PHONY: golden test-generator test-newest bench-generator
 
 golden: ## Rewrite the generator's expected output and errors.
@@ -7,6 +9,7 @@ golden: ## Rewrite the generator's expected output and errors.
 
 test-generator: ## Test the generator: goldens, real API modules, installing, other systems.
 	go test -count=1 -timeout 30m ./generator ./cmd/...
+	go -C test/realapis test -count=1 -timeout 30m ./...
 	GOOS=windows go build ./generator ./cmd/...
 	GOOS=darwin go build ./generator ./cmd/...
 
@@ -14,4 +17,7 @@ test-newest: ## Test against the newest controller-runtime, leaving go.mod as it
 	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && cp go.mod go.sum "$$work" && \
 	go get -modfile="$$work/go.mod" -t ./... sigs.k8s.io/controller-runtime@latest && \
 	go list -modfile="$$work/go.mod" -m sigs.k8s.io/controller-runtime && \
-	GOFLAGS="$$(go env GOFLAGS) -modfile=$$work/go.mod" go test -timeout 30m ./...
+	GOFLAGS="$$(go env GOFLAGS) -modfile=$$work/go.mod" go test -timeout 30m $(NEWEST_PACKAGES)
+
+bench-generator: ## Time the generator beside controller-gen.
+	go -C test/realapis test ./speed -run '^$$' -bench . -benchtime 15x -timeout 30m

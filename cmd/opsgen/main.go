@@ -69,8 +69,10 @@ func (cmd *command) flags() *flag.FlagSet {
 }
 
 func parse(args []string) (command, error) {
-	var cmd command
+	// The go command is most of a run, and is too short-lived to gain from collecting garbage early.
+	cmd := command{config: generator.Config{Env: append(os.Environ(), "GOGC=400")}}
 	flags := cmd.flags()
+
 	// Flags may follow arguments, so that -check can be appended to a command.
 	for {
 		if err := flags.Parse(args); err != nil {
