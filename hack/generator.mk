@@ -17,7 +17,8 @@ test-newest: ## Test against the newest controller-runtime, leaving go.mod as it
 	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && cp go.mod go.sum "$$work" && \
 	go get -modfile="$$work/go.mod" -t ./... sigs.k8s.io/controller-runtime@latest && \
 	go list -modfile="$$work/go.mod" -m sigs.k8s.io/controller-runtime && \
-	GOFLAGS="$$(go env GOFLAGS) -modfile=$$work/go.mod" go test -timeout 30m $(NEWEST_PACKAGES)
+	go build -modfile="$$work/go.mod" $(dir $(wildcard ./testdata/golden/*/ops/zz_generated.ops.go)) && \
+	go test -modfile="$$work/go.mod" -timeout 30m $(NEWEST_PACKAGES)
 
 bench-generator: ## Time the generator beside controller-gen.
 	go -C test/realapis test ./speed -run '^$$' -bench . -benchtime 15x -timeout 30m
