@@ -8,9 +8,11 @@ const (
 	Wakes Effect = 1 << iota
 	// OnOwnObject says that the write was to the object being reconciled.
 	OnOwnObject
-	// ChangedSpec, ChangedStatus and AddedFinalizer describe a write to the own object.
+	// ChangedSpec says that the write changed the own object's spec.
 	ChangedSpec
+	// ChangedStatus says that the write changed the own object's status.
 	ChangedStatus
+	// AddedFinalizer says that the write added a finalizer to the own object.
 	AddedFinalizer
 )
 

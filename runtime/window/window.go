@@ -91,7 +91,7 @@ func (w *Window[T]) Blocked(cached func(*Write) bool) bool {
 
 // lacks asks the cache for the records that have a version, or for those that have none.
 func (w *Window[T]) lacks(cached func(*Write) bool, versioned bool) bool {
-	for i := len(w.records) - 1; i >= 0; i-- {
+	for i := range slices.Backward(w.records) {
 		r := &w.records[i]
 		if r.settled || versioned != (r.Result != "") {
 			continue
@@ -151,7 +151,7 @@ func (w *Window[T]) release(verdict Verdict[T]) {
 // match returns the write that event echoes, and notes what else the event
 // tells the gate. A match does not consume its record: a kind may be watched twice.
 func (w *Window[T]) match(event Event) *Write {
-	for i := len(w.records) - 1; i >= 0; i-- {
+	for i := range slices.Backward(w.records) {
 		if r := &w.records[i]; r.explains(event) {
 			return &r.Write
 		}

@@ -21,8 +21,8 @@ var opening = []round{
 }
 
 func randomRound(dice *rand.Rand) round {
-	lags := []time.Duration{0, 0, 0, 5, 20, 100, 500, 2000}
-	r := round{lag: lags[dice.IntN(len(lags))] * time.Millisecond, flaky: dice.IntN(3) == 0}
+	millis := []int{0, 0, 0, 5, 20, 100, 500, 2000}
+	r := round{lag: time.Duration(millis[dice.IntN(len(millis))]) * time.Millisecond, flaky: dice.IntN(3) == 0}
 	upsets := []upset{cutWatches, cutWatches, forcedRelist, forcedRelist, managerRestart, serverRestart, frozenCache}
 	if i := dice.IntN(3 * len(upsets)); i < len(upsets) {
 		r.upset = upsets[i]

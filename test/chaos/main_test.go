@@ -31,7 +31,7 @@ var (
 	minChanges = flag.Int("changes", 0, "foreign changes to make at least, over all styles, in random rounds after the fixed ones")
 	population = flag.Int("objects", 4, "objects for each style")
 	burst      = flag.Int("burst", 1, "foreign changes to each object in each of a round's three waves")
-	churn      = flag.Int("churn", 400, "objects or events in each memory test")
+	churn      = flag.Int("churn", 600, "objects, writes or events in each memory test")
 )
 
 var (
