@@ -2,7 +2,9 @@ package generator
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -19,39 +21,42 @@ func render(out *output, header string, kinds []*kind) ([]byte, error) {
 	f.HeaderComment(Banner)
 	nameImports(f, out, kinds)
 
-	inAPI := false
+	// Formatting one client at a time keeps the syntax tree of a large API out of memory.
+	inAPI := slices.ContainsFunc(kinds, func(k *kind) bool { return k.pkg().path == out.path })
+	var head, body bytes.Buffer
+	var err error
 	for _, k := range kinds {
-		inAPI = inAPI || k.pkg().path == out.path
+		body.WriteByte('\n')
+		err = errors.Join(err, renderClient(k, inAPI).RenderWithFile(&body, f))
+		body.WriteByte('\n')
 	}
-	for _, k := range kinds {
-		renderClient(f, k, inAPI)
-	}
-	var source bytes.Buffer
-	if err := f.Render(&source); err != nil {
+	// Only now does f know which imports are used.
+	if err := errors.Join(err, f.Render(&head)); err != nil {
 		return nil, fmt.Errorf("rendering the output, which is a bug in opsgen: %w", err)
 	}
-	return source.Bytes(), nil
+	return slices.Concat(head.Bytes(), body.Bytes()), nil
 }
 
-func renderClient(f *jen.File, k *kind, inAPI bool) {
+func renderClient(k *kind, inAPI bool) *jen.Statement {
+	code := jen.Null()
 	name := k.clientName()
-	comment(f, fmt.Sprintf("%s reads and writes %s objects of %s.", name, k.decl.name(), k.pkg().path))
+	comment(code, fmt.Sprintf("%s reads and writes %s objects of %s.", name, k.decl.name(), k.pkg().path))
 	if k.status.exists && k.noSubresource != "" {
-		comment(f, "It has no status methods: "+k.noSubresource+".")
+		comment(code, "It has no status methods: "+k.noSubresource+".")
 	}
 	if inAPI {
 		// API packages ask for deep copies of all their types, and a client can have none.
-		comment(f, "+k8s:deepcopy-gen=false\n+k8s:openapi-gen=false")
+		comment(code, "+k8s:deepcopy-gen=false\n+k8s:openapi-gen=false")
 	}
-	f.Type().Id(name).Struct(jen.Id("kind").Qual(writePackage, "Kind"))
+	code.Type().Id(name).Struct(jen.Id("kind").Qual(writePackage, "Kind"))
 
 	fields := codes(jen.Id("Client").Op(":").Id("c"))
 	if k.noSubresource == "" {
 		fields = append(fields, jen.Id("StatusSubresource").Op(":").True())
 	}
-	f.Line()
-	comment(f, fmt.Sprintf("%s returns the %s that works through c.", k.plural, name))
-	f.Func().Id(k.plural).Params(jen.Id("c").Qual(clientPackage, "Client")).Id(name).Block(
+	code.Line().Line()
+	comment(code, fmt.Sprintf("%s returns the %s that works through c.", k.plural, name))
+	code.Func().Id(k.plural).Params(jen.Id("c").Qual(clientPackage, "Client")).Id(name).Block(
 		jen.Return(jen.Id(name).Values(jen.Id("kind").Op(":").Qual(writePackage, "Kind").Values(fields...))),
 	)
 
@@ -63,18 +68,18 @@ func renderClient(f *jen.File, k *kind, inAPI bool) {
 		if m.typeArg != nil {
 			call.Types(m.typeArg)
 		}
-		f.Line()
-		comment(f, m.name+" "+strings.ReplaceAll(m.doc, "%s", k.decl.name()))
-		f.Func().Params(jen.Id("c").Id(name)).Id(m.name).Params(m.params...).Params(m.results...).Block(
+		code.Line().Line()
+		comment(code, m.name+" "+strings.ReplaceAll(m.doc, "%s", k.decl.name()))
+		code.Func().Params(jen.Id("c").Id(name)).Id(m.name).Params(m.params...).Params(m.results...).Block(
 			jen.Return(call.Call(m.args...)),
 		)
 	}
-	f.Line()
+	return code
 }
 
 // comment writes line comments. Given several lines, jennifer would write a block.
-func comment(f *jen.File, text string) {
+func comment(code *jen.Statement, text string) {
 	for line := range strings.SplitSeq(text, "\n") {
-		f.Comment(line)
+		code.Comment(line).Line()
 	}
 }

@@ -177,14 +177,9 @@ func (s *selection) checkImportable(d *decl) {
 		s.problems.add(d.position(), "%s is in package main, which cannot be imported; move it to a package of its own", d.name())
 	case !s.out.mayImport(p.path):
 		s.problems.add(d.position(), "%s is in an internal package that %s may not import; move the output below the parent of that internal folder", d.name(), s.out.path)
-	default:
-		for _, f := range p.files {
-			for _, spec := range f.syntax.Imports {
-				if importPath(spec) == s.out.path {
-					s.problems.add(f.position(spec), "%s imports the output's package, so the output cannot import it; generate into another package", p.path)
-				}
-			}
-		}
+	case p.imports[s.out.path] != nil:
+		s.problems.add(s.fset.Position(p.imports[s.out.path].Pos()),
+			"%s imports the output's package, so the output cannot import it; generate into another package", p.path)
 	}
 }
 

@@ -28,7 +28,8 @@ type pkg struct {
 	files    []*file
 	decls    []*decl // in source order
 	byName   map[string]*decl
-	objects  map[string]bool // types that have a DeepCopyObject method
+	imports  map[string]*ast.ImportSpec // of the parsed files, by path
+	objects  map[string]bool            // types that have a DeepCopyObject method
 	problems Problems
 }
 
@@ -81,7 +82,7 @@ func (p *pkg) read() {
 	}
 	_ = group.Wait()
 
-	p.byName, p.objects = map[string]*decl{}, map[string]bool{}
+	p.byName, p.imports, p.objects = map[string]*decl{}, map[string]*ast.ImportSpec{}, map[string]bool{}
 	for i, r := range results {
 		for _, name := range r.objects {
 			p.objects[name] = true
@@ -122,6 +123,9 @@ func objectReceivers(src []byte) []string {
 
 func (p *pkg) index(f *file) {
 	p.files = append(p.files, f)
+	for _, spec := range f.syntax.Imports {
+		p.imports[importPath(spec)] = spec
+	}
 	previous := f.syntax.Name.End()
 	for _, node := range f.syntax.Decls {
 		if gen, ok := node.(*ast.GenDecl); ok && gen.Tok == token.TYPE {
