@@ -9,7 +9,7 @@ import (
 	"go.uber.org/goleak"
 )
 
-// slack is room for what does not grow with use, such as metric series and the runtime's timers.
+// slack is room for what does not grow with use, such as metric series.
 const slack = 24 << 10
 
 // usage is the live heap in bytes, and the goroutines.
@@ -56,13 +56,14 @@ func measure() (u usage) {
 }
 
 // allocatedByOpsgen reports whether opsgen's runtime made an allocation, other
-// than by calling a client, a cache, a queue or the test.
+// than by calling a client, a cache, a queue or the test. Go's own array of
+// timers, which keeps its largest size, does not count either.
 func allocatedByOpsgen(stack []uintptr) bool {
 	frames := runtime.CallersFrames(stack)
 	for more := true; more; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
-		for _, other := range []string{"k8s.io/client-go/", "sigs.k8s.io/controller-runtime/", "/opstest.", "/chaos."} {
+		for _, other := range []string{"k8s.io/client-go/", "sigs.k8s.io/controller-runtime/", "/opstest.", "/chaos.", "runtime.(*timers)."} {
 			if strings.Contains(frame.Function, other) {
 				return false
 			}
