@@ -74,6 +74,16 @@ type GadgetSpec struct {
 	Parts []Part `json:"parts,omitempty"`
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Values *runtime.RawExtension `json:"values,omitempty"`
+	Tuning *Tuning               `json:"tuning,omitempty"`
+}
+
+// Tuning has one default that a zero may replace, and one that it may not.
+type Tuning struct {
+	// +kubebuilder:default=5
+	Weight int32 `json:"weight,omitempty"`
+	// +kubebuilder:default=low
+	// +kubebuilder:validation:Enum=low;high
+	Level string `json:"level,omitempty"`
 }
 
 // Part is a list item that also keeps unknown fields.

@@ -34,7 +34,14 @@ func wrap[T client.Object](f *Filter, c cache.Cache, obj T, h handler.TypedEvent
 	if err != nil || h == nil || c == nil {
 		return h // the source reports it, unless its cache has another scheme
 	}
-	return &filtering[T]{TypedEventHandler: h, owner: f, watch: f.watches.Add(c, obj, gvk)}
+	// A kind's source sends no generic event, so that is the way to ask a handler
+	// without its taking the question for a change.
+	maps := func(ctx context.Context, obj client.Object, req reconcile.Request) bool {
+		q := &inquiry{req: req}
+		h.Generic(ctx, event.TypedGenericEvent[T]{Object: obj.(T)}, fifo{q})
+		return q.added.Load()
+	}
+	return &filtering[T]{TypedEventHandler: h, owner: f, watch: f.watches.Add(c, obj, gvk, maps)}
 }
 
 // filtering filters requests, not events: the user's handler always runs, so

@@ -100,10 +100,10 @@ func (w *Window[T]) lacks(cached func(*Write) bool, versioned bool) bool {
 			return true
 		}
 		r.settled = true
-		// Versions may have no order, so a later write vouches for earlier ones.
-		for j := range i {
-			if versioned && w.records[j].UID == r.UID && w.records[j].Result != "" {
-				w.records[j].settled = true
+		// Versions may have no order, so a write vouches for those that it was built on.
+		for j, base := i-1, r.Base; j >= 0 && versioned && base != ""; j-- {
+			if earlier := &w.records[j]; earlier.UID == r.UID && earlier.Result == base {
+				earlier.settled, base = true, earlier.Base
 			}
 		}
 	}

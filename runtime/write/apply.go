@@ -71,7 +71,7 @@ func apply(ctx context.Context, k Kind, obj client.Object, body fields.Tree, in 
 	}
 	op.applying = true
 	a := &application{operation: op, owner: string(owner), body: body, required: op.target()}
-	if !originOf(obj).applied {
+	if !op.origin.applied {
 		a.required.SetUID(obj.GetUID())
 		a.required.SetResourceVersion(lockable(obj.GetResourceVersion()))
 	}
@@ -85,15 +85,18 @@ func apply(ctx context.Context, k Kind, obj client.Object, body fields.Tree, in 
 		return err
 	}
 	before, res, err := a.run(ctx)
-	if err == nil && body == nil {
-		// What the caller did not pin is no claim to have seen a generation.
-		unpinned := a.required.GetUID() == "" && a.required.GetResourceVersion() == ""
-		if unpinned && !a.status {
-			before = nil
-		}
-		op.refresh(before, res, op.inSections, unpinned)
+	if err != nil || body != nil {
+		return err
 	}
-	return err
+	if a.required.GetUID() == "" && a.required.GetResourceVersion() == "" {
+		op.origin.applied, before = true, nil // the caller claims to have seen no generation
+	}
+	last := &lastApply{owner: a.owner, status: a.status, body: a.body, left: res}
+	op.origin.lastApply = last
+	if op.refresh(before, res, op.inSections); op.rehearsed {
+		last.left = clone(obj) // without the uid that a dry run made up
+	}
+	return nil
 }
 
 func (a *application) run(ctx context.Context) (stored, res client.Object, err error) {
@@ -105,9 +108,18 @@ func (a *application) run(ctx context.Context) (stored, res client.Object, err e
 			return nil, res, err
 		}
 	}
-	if stored != nil && a.satisfies(stored) && a.unchanged(stored) {
-		a.skipped(ctx)
-		return stored, stored, nil
+	if a.needless(stored) {
+		if stored, err = a.confirm(ctx, stored); client.IgnoreNotFound(err) != nil || err != nil && a.status {
+			return nil, nil, err
+		}
+		if stored != nil && (stored == a.vouched || a.needless(stored)) {
+			a.skipped(ctx)
+			return stored, stored, nil
+		}
+	}
+	pin := stored
+	if pin == nil {
+		pin = a.known()
 	}
 	switch {
 	case a.required.GetResourceVersion() != "":
@@ -124,8 +136,8 @@ func (a *application) run(ctx context.Context) (stored, res client.Object, err e
 			}
 			return err
 		})
-	case stored != nil && a.satisfies(stored) && a.pass != nil:
-		if res, err = a.sendPinned(ctx, stored, stored); versionConflict(err) && !a.noRetry {
+	case pin != nil && a.satisfies(pin) && a.pass != nil:
+		if res, err = a.sendPinned(ctx, pin, pin); versionConflict(err) && (!a.noRetry || pin != stored) {
 			res, err = a.sendPinned(ctx, a.required, stored)
 		}
 	default:
@@ -139,9 +151,10 @@ func (a *application) run(ctx context.Context) (stored, res client.Object, err e
 
 // lookup returns the stored object, or nil if it is missing or not worth a read.
 func (a *application) lookup(ctx context.Context) (client.Object, error) {
-	stored := a.current(ctx)
+	stored, _ := a.current(ctx)
 	switch {
 	case stored != nil && a.satisfies(stored) && (a.takeOver == nil || len(stored.GetManagedFields()) > 0):
+		a.vouched = stored
 		return stored, nil
 	case a.status:
 		return a.live(ctx)
@@ -149,6 +162,10 @@ func (a *application) lookup(ctx context.Context) (client.Object, error) {
 		return a.liveOrNil(ctx)
 	}
 	return nil, nil
+}
+
+func (a *application) needless(stored client.Object) bool {
+	return stored != nil && a.satisfies(stored) && a.unchanged(stored)
 }
 
 func (a *application) satisfies(stored client.Object) bool {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -15,33 +16,72 @@ import (
 	"github.com/opsgen/opsgen/runtime/internal/fields"
 )
 
+// lastApply is the last apply of one Go object.
+type lastApply struct {
+	owner  string
+	status bool
+	body   fields.Tree
+	// left is the stored object that the apply put into the Go object.
+	left client.Object
+}
+
 // typedBody returns what the caller set in its object. If the object came from
 // the server, that is what the owner has applied before and what was edited since.
 func (a *application) typedBody(ctx context.Context) (fields.Tree, error) {
+	last := a.origin.lastApply
+	if last != nil && (last.owner != a.owner || last.status != a.status) {
+		last = nil
+	}
+	if last != nil && fields.Changed(last.left, a.like)&a.sections == 0 {
+		return maps.Clone(last.body), nil
+	}
 	body, err := fields.EncodeSet(a.like)
-	if err != nil || a.like.GetResourceVersion() == "" || a.like.GetCreationTimestamp().Time.IsZero() {
+	if err != nil || a.like.GetCreationTimestamp().Time.IsZero() {
 		return body, err
 	}
-	current := a.current(ctx)
-	was := a.ancestor(current)
+	current, _ := a.current(ctx)
+	was, known := a.unedited(current)
 	managed := a.like.GetManagedFields()
-	if was == nil || len(managed) == 0 || a.takeOver != nil {
+	if !known || len(managed) == 0 || a.takeOver != nil {
 		// Caches often strip managedFields.
 		live, err := a.liveOrNil(ctx)
 		if err != nil || live == nil {
 			return body, err
 		}
-		if managed = live.GetManagedFields(); was == nil {
+		if len(managed) == 0 && last != nil && fields.Changed(last.left, live)&a.sections != 0 {
+			return body, nil // someone may have taken fields that are to be taken back
+		}
+		if managed = live.GetManagedFields(); !known {
 			was = live
 		}
 	}
-	if len(managed) == 0 {
+	mine := func(e *metav1.ManagedFieldsEntry) bool { return a.owns(e) || a.adopts(e) }
+	// Fields may have other names in another API version, and leaving one out would remove it.
+	if len(managed) == 0 || slices.ContainsFunc(managed, func(e metav1.ManagedFieldsEntry) bool {
+		return mine(&e) && e.APIVersion != a.gvk.GroupVersion().String()
+	}) {
 		return body, nil
 	}
 	stored, errStored := fields.EncodeSet(was)
-	ours, errOurs := fields.OwnedBy(managed, func(e *metav1.ManagedFieldsEntry) bool { return a.owns(e) || a.adopts(e) })
+	ours, errOurs := fields.OwnedBy(managed, mine)
 	all, errAll := fields.OwnedBy(managed, func(*metav1.ManagedFieldsEntry) bool { return true })
 	return fields.Claims(body, stored, ours, all), errors.Join(errStored, errOurs, errAll)
+}
+
+// unedited returns the applied sections of the caller's object as they came from the server.
+func (a *application) unedited(current client.Object) (was client.Object, known bool) {
+	was = a.target()
+	for i, p := range fields.Parts(a.like) {
+		if !a.inSections(&p) {
+			continue
+		}
+		from := a.ancestor(i, current)
+		if from == nil || from.GetResourceVersion() == "" {
+			return nil, false
+		}
+		p.Copy(was, from)
+	}
+	return was, true
 }
 
 // decodeConfig returns an apply configuration's JSON, and the metadata in it.

@@ -44,21 +44,6 @@ func recorded[O any](ctx context.Context, c client.Client, obj client.Object, in
 	return op
 }
 
-// known returns the newest version of the object that the pass has, in any Go type, or nil.
-func (op *operation) known() client.Object {
-	if written, ok := op.pass.Written(op.ref); ok {
-		cached, _ := op.pass.Cached(op.ref, nil)
-		if cached == nil || written.Version == "" || !window.AtLeast(cached.GetResourceVersion(), written.Version) {
-			return written.Object
-		}
-	}
-	if cached, _ := op.pass.Cached(op.ref, op.like); cached != nil {
-		return cached
-	}
-	cached, _ := op.pass.Cached(op.ref, nil)
-	return cached
-}
-
 // forward sends a caller's own request, which decodes its response into the caller's object.
 func (op *operation) forward(ctx context.Context, r request, do func(context.Context, *probe) error) error {
 	if r.uid = op.like.GetUID(); r.verb != window.Created {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -24,7 +23,7 @@ func (op *operation) tryLocked(ctx context.Context, do func(ctx context.Context,
 		version = known.GetResourceVersion()
 	} else if version == "" && op.wake {
 		// Without a version a no-op looks like a change, and would wake for ever.
-		if live, err := op.live(ctx); err == nil {
+		if live := op.address(&unstructured.Unstructured{}); op.readLive(ctx, live) == nil {
 			version = live.GetResourceVersion()
 		}
 	}
@@ -134,10 +133,10 @@ func forwardApply[O any](ctx context.Context, c client.Client, config runtime.Ap
 	send func(context.Context, runtime.ApplyConfiguration, ...O) error,
 ) error {
 	var op *operation
-	// The configuration takes the response, so its metadata stands in for the object.
-	meta := &metav1.PartialObjectMetadata{}
-	if filter.From(ctx) != nil && readMeta(config, meta) == nil {
-		op = recorded(ctx, c, meta, in, opts)
+	// The configuration takes the response, and a copy of it stands in for the object.
+	obj := &unstructured.Unstructured{}
+	if filter.From(ctx) != nil && readConfig(config, obj) == nil {
+		op = recorded(ctx, c, obj, in, opts)
 	}
 	if op == nil {
 		return send(ctx, config, opts...)
@@ -151,25 +150,25 @@ func forwardApply[O any](ctx context.Context, c client.Client, config runtime.Ap
 		}
 		err := send(ctx, config, with(opts, p)...)
 		if err == nil {
-			return readMeta(config, meta)
+			return readConfig(config, obj)
 		}
 		if version != "" {
 			_ = setVersion(config, nil) // it has just worked
 		}
 		return err
 	}
-	if meta.ResourceVersion == "" {
+	if obj.GetResourceVersion() == "" {
 		return op.tryLocked(ctx, do)
 	}
-	return op.forward(ctx, request{base: lockable(meta.ResourceVersion)}, func(ctx context.Context, p *probe) error { return do(ctx, p, "") })
+	return op.forward(ctx, request{base: lockable(obj.GetResourceVersion())}, func(ctx context.Context, p *probe) error { return do(ctx, p, "") })
 }
 
-func readMeta(config runtime.ApplyConfiguration, meta *metav1.PartialObjectMetadata) error {
+func readConfig(config runtime.ApplyConfiguration, obj *unstructured.Unstructured) error {
 	data, err := json.Marshal(config)
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(data, meta)
+	return obj.UnmarshalJSON(data)
 }
 
 // setVersion sets or, with nil, clears a configuration's resourceVersion.

@@ -7,8 +7,11 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/opsgen/opsgen/runtime/internal/filter"
@@ -44,6 +47,7 @@ type intent struct {
 }
 
 var (
+	toRead     = intent{}
 	toCreate   = intent{label: "create"}
 	toDelete   = intent{label: "delete"}
 	toMetadata = intent{label: "metadata", sections: window.Metadata}
@@ -61,6 +65,11 @@ type operation struct {
 	gvk    schema.GroupVersionKind
 	ref    window.Object
 	like   client.Object // the caller's object
+	origin origin        // of the caller's object
+	// justRead and vouched are stored objects that a write may be skipped on; see confirm.
+	justRead, vouched client.Object
+	// keepsWake says that a status write does not show that the pass has finished its work.
+	keepsWake bool
 	// applying says that the requests are applies, which may create the object.
 	applying bool
 	// replaced is set once another object is found under the caller's object's name.
@@ -81,7 +90,10 @@ func begin(ctx context.Context, k Kind, obj client.Object, in intent, opts []Opt
 		in.sections |= window.Status
 	}
 	op := &operation{intent: in, client: k.Client, pass: filter.From(ctx), gvk: gvk, like: obj}
-	op.ref = op.refOf(obj)
+	if op.ref = op.refOf(obj); in != toRead {
+		op.origin = originOf(obj)
+		op.locate(ctx)
+	}
 	for _, opt := range opts {
 		opt.apply(&op.options)
 	}
@@ -107,13 +119,37 @@ func (op *operation) refOf(obj client.Object) window.Object {
 	return window.Object{GroupKind: op.gvk.GroupKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}
 }
 
+// locate corrects the namespace in op.ref to the one that the client will use, so
+// that the pass finds the object among its writes and in the cache.
+func (op *operation) locate(ctx context.Context) {
+	if op.pass == nil {
+		return
+	}
+	if namespaced, err := apiutil.IsGVKNamespaced(op.gvk, op.client.RESTMapper()); err == nil && !namespaced {
+		op.ref.Namespace = ""
+	} else if op.ref.Namespace == "" {
+		// A namespaced client fills in its namespace. Without a name, no request is made.
+		nameless := op.target()
+		nameless.SetName("")
+		_ = op.client.SubResource("").Get(ctx, nameless, nameless)
+		op.ref.Namespace = nameless.GetNamespace()
+	}
+}
+
 func (op *operation) key() client.ObjectKey {
 	return client.ObjectKey{Namespace: op.ref.Namespace, Name: op.ref.Name}
 }
 
 // target returns an object with only a name, to address a request and take its response.
 func (op *operation) target() client.Object {
-	obj := filter.Blank(op.like)
+	return op.address(filter.Blank(op.like))
+}
+
+func (op *operation) address(obj client.Object) client.Object {
+	switch obj.(type) {
+	case *unstructured.Unstructured, *metav1.PartialObjectMetadata:
+		obj.GetObjectKind().SetGroupVersionKind(op.gvk)
+	}
 	obj.SetNamespace(op.ref.Namespace)
 	obj.SetName(op.ref.Name)
 	return obj

@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/opsgen/opsgen/runtime/internal/fields"
-	"github.com/opsgen/opsgen/runtime/internal/memory"
 	"github.com/opsgen/opsgen/runtime/window"
 )
 
@@ -64,6 +63,8 @@ type change struct {
 	// edit changes a private copy of the stored object.
 	edit    func(want client.Object) error
 	written scope
+	// view is the caller's object without its edits, if that is known.
+	view client.Object
 	// despite says when a moved generation does not invalidate the edit. It may be nil.
 	despite func(stored client.Object) bool
 }
@@ -72,14 +73,14 @@ type change struct {
 type staleError struct{ error }
 
 func (op *operation) patch(ctx context.Context, c change) error {
-	stored, sure, err := op.stored(ctx)
+	if c.view == nil {
+		c.view = op.like
+	}
+	stored, err := op.stored(ctx, c.view, ^op.sections|window.Status)
 	if err != nil {
 		return err
 	}
-	return op.retry(ctx, stored, func(stored client.Object) error {
-		defer func() { sure = true }()
-		return op.patchOnce(ctx, c, stored, sure)
-	})
+	return op.retry(ctx, stored, func(stored client.Object) error { return op.patchOnce(ctx, c, stored) })
 }
 
 // retry calls try with stored, and after each staleError with the live object.
@@ -131,7 +132,7 @@ func (op *operation) check(c change, stored client.Object) error {
 	return nil
 }
 
-func (op *operation) patchOnce(ctx context.Context, c change, stored client.Object, sure bool) error {
+func (op *operation) patchOnce(ctx context.Context, c change, stored client.Object) error {
 	if err := op.check(c, stored); err != nil {
 		return err
 	}
@@ -146,25 +147,21 @@ func (op *operation) patchOnce(ctx context.Context, c change, stored client.Obje
 	if err != nil {
 		return err
 	}
-	if patch.Changed != 0 || memory.InDoubt(op.ref, stored.GetUID()) {
-		res, sent, err := op.sendDiff(ctx, patch, stored, want)
-		if err != nil {
-			return err
+	if patch.Changed != 0 || op.mustSend(stored) {
+		res, err := op.store(ctx, patch, stored, want)
+		if res != nil {
+			op.refresh(stored, res, c.written)
 		}
-		res, err = op.undoDefaults(ctx, sent, res)
-		op.refresh(stored, res, c.written, false)
 		return err
 	}
-	if !sure {
-		live, err := op.live(ctx)
-		if err != nil {
-			return err
-		}
-		if !sameVersion(live, stored) || fields.Changed(live, stored) != 0 {
-			return op.patchOnce(ctx, c, live, true)
-		}
+	now, err := op.confirm(ctx, stored)
+	if err != nil {
+		return err
+	}
+	if now != stored && (!sameVersion(now, stored) || fields.Changed(now, stored) != 0) {
+		return op.patchOnce(ctx, c, now)
 	}
 	op.skipped(ctx)
-	op.refresh(stored, stored, c.written, false)
+	op.refresh(stored, stored, c.written)
 	return nil
 }

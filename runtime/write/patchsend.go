@@ -1,7 +1,6 @@
 package write
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"reflect"
@@ -10,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -21,13 +21,7 @@ func (op *operation) diff(stored, want client.Object, zeros fields.Zeros) (field
 	if op.builtIn() {
 		zeros = fields.NoZeros // the server reads zero and absent alike
 	}
-	patch, err := fields.Diff(stored, want, op.sections, zeros)
-	if err == nil && patch.Changed == 0 {
-		if status := op.unstoredStatus(stored); status != nil {
-			patch.Set("status", status)
-		}
-	}
-	return patch, err
+	return fields.Diff(stored, want, op.sections, zeros)
 }
 
 func (op *operation) builtIn() bool {
@@ -47,60 +41,94 @@ func (op *operation) unstoredStatus(stored client.Object) fields.Tree {
 	}) {
 		return nil
 	}
-	return fields.RequiredZeros(stored, "status")
+	if required := fields.RequiredZeros(stored, "status"); required != nil && !memory.HasStatus(op.ref, stored.GetUID()) {
+		return required
+	}
+	return nil
 }
 
-// sendDiff sends patch. If the schema rejects it, it tries again with fewer zero
-// values spelt out, since an optional field's zero may mean "unset".
-func (op *operation) sendDiff(ctx context.Context, patch fields.Patch, stored, want client.Object) (res client.Object, sent fields.Patch, err error) {
-	var last []byte
-	for zeros := fields.ZeroNumbers; ; zeros-- {
-		typ, data, failure := patch.Encode(lockedOn(stored).base)
+// store makes the server hold want. It returns the object as it then is, or nil
+// if nothing was written.
+func (op *operation) store(ctx context.Context, patch fields.Patch, stored, want client.Object) (client.Object, error) {
+	if required := op.unstoredStatus(stored); patch.Changed == 0 && required != nil {
+		patch.Set("status", required)
+		res, rejected, err := op.sendEdits(ctx, patch, stored)
+		if rejected {
+			return stored, nil // the schema has no zero status, so leaving it zero is leaving it out
+		}
+		return res, err
+	}
+	res, rejected, err := op.sendEdits(ctx, patch, stored)
+	// An optional field's zero may be invalid, and then means "unset".
+	for _, zeros := range []fields.Zeros{fields.FalseBools, fields.NoZeros} {
+		if !rejected {
+			break
+		}
+		fewer, failure := op.diff(stored, want, zeros)
 		if failure != nil {
-			return nil, patch, failure
+			return nil, failure
 		}
-		if !bytes.Equal(data, last) {
-			res, err = op.sendPatch(ctx, lockedOn(stored), client.RawPatch(typ, data), client.PatchOptions{})
-			if apierrors.IsConflict(err) {
-				return nil, patch, staleError{err}
-			}
-			// The server applies a JSON patch before it looks at the version.
-			if apierrors.IsInvalid(err) && typ == types.JSONPatchType {
-				if live, failure := op.live(ctx); failure == nil && !sameVersion(live, stored) {
-					return nil, patch, staleError{op.conflict(errors.New("the object has been modified"))}
-				}
-			}
-		}
-		if last = data; !apierrors.IsInvalid(err) || zeros == fields.NoZeros {
-			return res, patch, err
-		}
-		if patch, failure = op.diff(stored, want, zeros-1); failure != nil {
-			return nil, patch, failure
+		if !reflect.DeepEqual(fewer, patch) {
+			patch = fewer
+			res, rejected, err = op.sendEdits(ctx, patch, stored)
 		}
 	}
+	if err != nil {
+		return nil, err
+	}
+	return op.undoDefaults(ctx, patch, res, want)
 }
 
-// undoDefaults stores an explicit zero wherever the patch cleared a field
-// and the schema's default came back. Where the schema forbids the zero,
-// the default is what clearing means.
-func (op *operation) undoDefaults(ctx context.Context, patch fields.Patch, res client.Object) (client.Object, error) {
+// sendEdits sends a patch, locked on stored. rejected says that the schema refused it.
+func (op *operation) sendEdits(ctx context.Context, patch fields.Patch, stored client.Object) (res client.Object, rejected bool, err error) {
+	if patch.Blind() {
+		raw := &unstructured.Unstructured{}
+		if err := op.readLive(ctx, op.address(raw)); err != nil {
+			return nil, false, err
+		}
+		patch = patch.Over(raw.Object)
+	}
+	typ, data, err := patch.Encode(lockedOn(stored).base)
+	if err != nil {
+		return nil, false, err
+	}
+	res, err = op.sendPatch(ctx, lockedOn(stored), client.RawPatch(typ, data), client.PatchOptions{})
+	switch {
+	case err == nil:
+		return res, false, nil
+	case apierrors.IsConflict(err):
+		return nil, false, staleError{err}
+	case apierrors.IsInvalid(err) && typ == types.JSONPatchType:
+		// The server applies a JSON patch before it looks at the version.
+		if live, failure := op.live(ctx); failure == nil && !sameVersion(live, stored) {
+			return nil, false, staleError{op.conflict(errors.New("the object has been modified"))}
+		}
+	}
+	return nil, apierrors.IsInvalid(err), err
+}
+
+// undoDefaults stores an explicit zero wherever sent left one out and res has the
+// schema's default instead. Where the schema forbids the zero, the default stays.
+func (op *operation) undoDefaults(ctx context.Context, sent fields.Patch, res, want client.Object) (client.Object, error) {
 	if op.builtIn() || op.rehearsed {
 		return res, nil
 	}
-	again, err := patch.Refilled(res)
-	if err != nil || again.Changed == 0 {
-		return res, err
-	}
-	typ, data, err := again.Encode(lockedOn(res).base)
-	if err != nil {
-		return res, err
-	}
-	second, err := op.sendPatch(ctx, lockedOn(res), client.RawPatch(typ, data), client.PatchOptions{})
-	switch {
-	case err == nil:
-		return second, nil
-	case apierrors.IsInvalid(err):
-		return res, nil
+	again, err := sent.Refilled(res, want)
+	for err == nil && again.Changed != 0 {
+		typ, data, failure := again.Encode(lockedOn(res).base)
+		if failure != nil {
+			return res, failure
+		}
+		second, failure := op.sendPatch(ctx, lockedOn(res), client.RawPatch(typ, data), client.PatchOptions{})
+		if failure == nil {
+			return second, nil
+		}
+		// The edit is stored, so not even a conflict may run it again.
+		status, ok := errors.AsType[*apierrors.StatusError](failure)
+		if !ok || !apierrors.IsInvalid(failure) {
+			return res, failure
+		}
+		again = again.Without(status.ErrStatus.Details)
 	}
 	return res, err
 }

@@ -28,15 +28,18 @@ func Get[T any, P Object[T]](ctx context.Context, k Kind, key client.ObjectKey) 
 }
 
 func get(ctx context.Context, k Kind, key client.ObjectKey, obj client.Object) error {
-	op, err := begin(ctx, k, obj, intent{}, nil)
+	op, err := begin(ctx, k, obj, toRead, nil)
 	if err != nil {
 		return err
 	}
 	op.ref.Namespace, op.ref.Name = key.Namespace, key.Name
 	var got client.Object
-	if err = op.client.Get(ctx, key, obj); err == nil {
+	switch err = op.client.Get(ctx, key, obj); {
+	case err == nil:
 		got, op.ref = obj, op.refOf(obj)
-	} else if !apierrors.IsNotFound(err) {
+	case apierrors.IsNotFound(err):
+		op.locate(ctx)
+	default:
 		return err
 	}
 	if written, behind := op.behind(got); behind {
@@ -45,19 +48,9 @@ func get(ctx context.Context, k Kind, key client.ObjectKey, obj client.Object) e
 		}
 	}
 	if err == nil {
-		setOrigin(obj, origin{stored: op.snapshot()})
+		setOrigin(obj, origin{stored: clone(obj)})
 	}
 	return err
-}
-
-// snapshot returns an unchanging copy of the caller's object: the cache's own, if it can.
-func (op *operation) snapshot() client.Object {
-	if op.pass != nil {
-		if cached, _ := op.pass.Cached(op.ref, op.like); cached != nil && sameVersion(cached, op.like) {
-			return cached
-		}
-	}
-	return clone(op.like)
 }
 
 // behind reports whether got, which is nil for a missing object, may lack a write of this pass.
@@ -137,21 +130,27 @@ func writtenItems(ctx context.Context, k Kind, objs client.ObjectList, namespace
 		return nil, err
 	}
 	gvk.Kind = strings.TrimSuffix(gvk.Kind, "List")
+	refs := pass.Objects(gvk.GroupKind())
+	if len(refs) == 0 {
+		return nil, nil
+	}
+	item, err := k.Client.Scheme().New(gvk)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := begin(ctx, k, item.(client.Object), toRead, nil)
+	if err != nil {
+		return nil, err
+	}
+	listed.ref.Namespace = namespace
+	listed.locate(ctx)
 	var ops []*operation
-	for _, ref := range pass.Objects(gvk.GroupKind()) {
-		if namespace != "" && ref.Namespace != "" && ref.Namespace != namespace {
-			continue
+	for _, ref := range refs {
+		if listed.ref.Namespace == "" || ref.Namespace == listed.ref.Namespace {
+			op := *listed
+			op.pass, op.ref = pass, ref
+			ops = append(ops, &op)
 		}
-		item, err := k.Client.Scheme().New(gvk)
-		if err != nil {
-			return nil, err
-		}
-		op, err := begin(ctx, k, item.(client.Object), intent{}, nil)
-		if err != nil {
-			return nil, err
-		}
-		op.ref = ref
-		ops = append(ops, op)
 	}
 	return ops, nil
 }

@@ -15,50 +15,59 @@ func (op *operation) inSections(p *fields.Part) bool { return p.Section&op.secti
 
 func onlyPart(name string) scope { return func(p *fields.Part) bool { return p.Name == name } }
 
-// ancestor returns what was stored at the version of the caller's object, or nil.
-// before is a stored version that may be that one, or nil.
-func (op *operation) ancestor(before client.Object) client.Object {
-	switch {
+// ancestor returns the stored object that the i'th part of the caller's object
+// came from, or nil. before is a stored version that may be it, or nil.
+func (op *operation) ancestor(i int, before client.Object) client.Object {
+	switch known := op.origin.part(i); {
+	case known != nil:
+		return known
 	case op.like.GetResourceVersion() == "":
 		return filter.Blank(op.like)
 	case before != nil && before.GetResourceVersion() == op.like.GetResourceVersion():
 		return before
 	}
-	return originOf(op.like).stored
+	return nil
 }
 
 // refresh brings the caller's object up to now, which followed before. Outside
 // the written scope it keeps whatever is, or may be, an unsaved edit. If that
 // hides someone else's change, the object keeps its old version.
-func (op *operation) refresh(before, now client.Object, written scope, applied bool) {
-	obj, was := op.like, op.ancestor(before)
-	fresh := clone(now)
+func (op *operation) refresh(before, now client.Object, written scope) {
+	obj, fresh := op.like, clone(now)
 	// A pass must not come to hold a generation whose spec it has not acted on.
 	overtaken := before != nil && obj.GetGeneration() != 0 && obj.GetGeneration() != before.GetGeneration()
 	stale := overtaken
 	parts := fields.Parts(obj)
+	from := make([]client.Object, len(parts))
 	for i := range parts {
-		switch p := &parts[i]; {
+		p, was := &parts[i], op.ancestor(i, before)
+		from[i] = now
+		switch {
 		case written(p) && op.sections == window.Metadata && was != nil && obj.GetResourceVersion() != "":
 			// The write was to one finalizer or annotation. Edits to the others stay; one to the same gives way.
 			_ = p.Replay(fresh, was, obj)
 		case written(p), p.Equal(obj, now):
-		case overtaken && p.Section == window.Spec, was == nil:
-			p.Copy(fresh, obj)
-			stale = true
-		case !p.Equal(obj, was):
-			p.Copy(fresh, obj)
-			stale = stale || !p.Equal(was, now)
+		case was == nil, overtaken && p.Section == window.Spec, !p.Equal(obj, was):
+			if p.Copy(fresh, obj); was == nil || !p.Equal(was, now) {
+				from[i], stale = was, true
+			}
 		}
 	}
-	if overtaken {
+	if overtaken || op.rehearsed {
 		fresh.SetGeneration(obj.GetGeneration())
 	}
-	if stale {
+	if stale || op.rehearsed {
 		fresh.SetResourceVersion(obj.GetResourceVersion())
 	}
-	assign(obj, fresh)
-	if !stale && !op.rehearsed {
-		setOrigin(obj, origin{stored: now, applied: applied})
+	switch {
+	case op.rehearsed: // nothing was stored, so the real write can follow
+		fresh.SetUID(obj.GetUID())
+		fresh.SetCreationTimestamp(obj.GetCreationTimestamp())
+	case stale:
+		op.origin.parts = from
+	default:
+		op.origin.stored, op.origin.parts = now, nil
 	}
+	assign(obj, fresh)
+	setOrigin(obj, op.origin)
 }

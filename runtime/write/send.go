@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -62,7 +61,7 @@ func (op *operation) send(ctx context.Context, r request) (res client.Object, er
 		record, certain = &window.Write{Object: op.ref, UID: string(r.uid), Verb: window.Deleted}, true
 		written = filter.Written{Client: op.client, UID: record.UID}
 	default:
-		memory.Trust(op.refOf(res), res.GetUID())
+		op.learn(r, res, cached)
 		if recording {
 			record, certain = op.record(r, p, res, cached)
 		}
@@ -77,6 +76,17 @@ func (op *operation) send(ctx context.Context, r request) (res client.Object, er
 		}
 	}
 	return res, err
+}
+
+// learn updates what the process remembers of an object after a successful write.
+func (op *operation) learn(r request, res, cached client.Object) {
+	// A no-op leaves no record, so only a cache that has caught up ends a doubt.
+	if version := res.GetResourceVersion(); version != r.base || cached == nil || window.AtLeast(cached.GetResourceVersion(), version) {
+		memory.Trust(op.refOf(res), res.GetUID())
+	}
+	if op.status && !op.builtIn() && fields.RequiredZeros(res, "status") != nil {
+		memory.NoteStatus(op.refOf(res), res.GetUID())
+	}
 }
 
 func outcome(err error) string {
@@ -143,42 +153,6 @@ func madeByOneApply(obj client.Object, owner string) bool {
 	managers := obj.GetManagedFields()
 	return len(managers) == 1 && managers[0].Manager == owner && managers[0].Operation == metav1.ManagedFieldsOperationApply &&
 		obj.GetGeneration() <= 1 && obj.GetDeletionTimestamp() == nil
-}
-
-// effect works out what a write means for the pass's own progress. Where the
-// earlier object is unknown, it assumes whatever wakes the key.
-func (op *operation) effect(w *window.Write, before, after client.Object) (e window.Effect) {
-	if op.wake {
-		e = window.Wakes
-	}
-	if !op.pass.Own(w.Object) {
-		return e
-	}
-	e |= window.OnOwnObject
-	switch {
-	case w.Result == "":
-		return e // the delete event is never filtered
-	case op.status:
-		return e | window.ChangedStatus
-	case before == nil:
-		return e | window.ChangedSpec
-	}
-	if slices.ContainsFunc(after.GetFinalizers(), func(f string) bool { return !slices.Contains(before.GetFinalizers(), f) }) {
-		e |= window.AddedFinalizer
-	}
-	changed := window.Spec
-	if _, partial := after.(*metav1.PartialObjectMetadata); sameType(before, after) && !partial {
-		changed = fields.Changed(before, after) & op.sections
-	} else if after.GetGeneration() != 0 && after.GetGeneration() == before.GetGeneration() {
-		changed = 0
-	}
-	if changed&window.Spec != 0 {
-		e |= window.ChangedSpec
-	}
-	if changed&window.Status != 0 {
-		e |= window.ChangedStatus
-	}
-	return e
 }
 
 // sendPatch sends a patch to the operation's resource or subresource.

@@ -15,11 +15,18 @@ type Tracked struct {
 	obj  client.Object
 	// saved is obj without the edits that are still to be committed.
 	saved client.Object
+	// from is where each part of obj had come from when saved was last brought up to date.
+	from []client.Object
 }
 
 // Track notes obj's present state, so that later edits to it can be committed.
 func Track(k Kind, obj client.Object) *Tracked {
-	return &Tracked{kind: k, obj: obj, saved: clone(obj)}
+	t := &Tracked{kind: k, obj: obj, saved: clone(obj)}
+	o := originOf(obj)
+	for i := range fields.Parts(obj) {
+		t.from = append(t.from, o.part(i))
+	}
+	return t
 }
 
 // Commit stores the edits made since Track or the last Commit, with at most one
@@ -38,34 +45,30 @@ func (t *Tracked) Commit(ctx context.Context, opts ...Option) error {
 	case t.kind.StatusSubresource:
 		steps = []intent{toObject, toStatus}
 	}
+	wrote := false
 	for _, in := range steps {
-		if err := t.commit(ctx, in, leaving, opts); err != nil {
+		op, err := begin(ctx, t.kind, t.obj, in, opts)
+		if err != nil {
+			return err
+		}
+		if t.catchUp(ctx, op); fields.Changed(t.saved, t.obj)&op.sections == 0 {
+			continue
+		}
+		// The order is ours, so status after spec does not show that the pass acted on that spec.
+		op.keepsWake, wrote = wrote, true
+		if err := t.commit(ctx, op); err != nil && (!leaving || !op.gone(err)) {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *Tracked) commit(ctx context.Context, in intent, leaving bool, opts []Option) error {
-	op, err := begin(ctx, t.kind, t.obj, in, opts)
-	if err != nil {
-		return err
-	}
-	// Another write has refreshed the object, and what it stored is no edit of ours.
-	if t.saved.GetResourceVersion() != t.obj.GetResourceVersion() {
-		if stored, _, err := op.stored(ctx); err == nil && op.ancestor(stored) != nil {
-			t.saved = clone(op.ancestor(stored))
-		}
-	}
-	if fields.Changed(t.saved, t.obj)&op.sections == 0 {
-		return nil
-	}
+func (t *Tracked) commit(ctx context.Context, op *operation) error {
 	op.countOutside()
-	parts := fields.Parts(t.obj)
-	err = op.patch(ctx, change{written: op.inSections, edit: func(want client.Object) error {
+	return op.patch(ctx, change{written: op.inSections, view: t.saved, edit: func(want client.Object) error {
 		mine := clone(t.obj)
-		for _, p := range parts {
-			if p.Section&op.sections == 0 {
+		for _, p := range fields.Parts(mine) {
+			if !op.inSections(&p) {
 				continue
 			}
 			if err := p.Replay(want, t.saved, mine); err != nil {
@@ -74,25 +77,24 @@ func (t *Tracked) commit(ctx context.Context, in intent, leaving bool, opts []Op
 		}
 		return nil
 	}})
-	if leaving && op.gone(err) {
-		return nil
-	}
-	if err == nil && !op.rehearsed {
-		t.settle(op.sections, parts)
-	}
-	return err
 }
 
-// settle moves saved up to the object, apart from edits that are still to be committed.
-func (t *Tracked) settle(written window.Sections, parts []fields.Part) {
-	if stored := originOf(t.obj).stored; stored != nil && !sameVersion(stored, t.saved) {
-		t.saved = clone(stored)
-		return
+// catchUp puts into saved what writes have put into the object since, which is no edit of the caller's.
+func (t *Tracked) catchUp(ctx context.Context, op *operation) {
+	var stored client.Object
+	if op.origin.stored == nil && op.origin.parts == nil && t.saved.GetResourceVersion() != t.obj.GetResourceVersion() {
+		// The plain client made the write. If this read fails, the edits replay from the older state.
+		stored, _ = op.stored(ctx, t.obj, window.Status)
 	}
-	now := clone(t.obj)
-	for _, p := range parts {
-		if p.Section&written != 0 {
-			p.Copy(t.saved, now)
+	for i, p := range fields.Parts(t.obj) {
+		from := op.origin.part(i)
+		if stored != nil && sameVersion(stored, t.obj) {
+			from = stored
+		}
+		if from != nil && from != t.from[i] {
+			p.Copy(t.saved, from)
+			t.from[i] = from
 		}
 	}
+	t.saved.SetResourceVersion(t.obj.GetResourceVersion())
 }

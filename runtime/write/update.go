@@ -52,7 +52,7 @@ func Delete(ctx context.Context, k Kind, obj client.Object, opts ...client.Delet
 func (op *operation) delete(ctx context.Context, opts []client.DeleteOption) error {
 	uid := op.like.GetUID()
 	if uid == "" {
-		if stored := op.current(ctx); stored != nil {
+		if stored := op.known(); stored != nil {
 			uid = stored.GetUID()
 		}
 	}
@@ -77,7 +77,12 @@ func update(ctx context.Context, k Kind, obj client.Object, in intent, opts []Op
 	if err != nil {
 		return err
 	}
-	stored, sure, err := op.stored(ctx)
+	// Only a status update sends anything of the stored object: its metadata.
+	tolerate := window.Spec | window.Status
+	if !op.status {
+		tolerate |= window.Metadata
+	}
+	stored, err := op.stored(ctx, obj, tolerate)
 	if err != nil {
 		return err
 	}
@@ -86,8 +91,8 @@ func update(ctx context.Context, k Kind, obj client.Object, in intent, opts []Op
 			fields.Changed(stored, op.body(stored))&op.sections == 0 && !op.mustSend(stored)
 	}
 	skip := noOp()
-	if skip && !sure {
-		if stored, err = op.live(ctx); err != nil {
+	if skip {
+		if stored, err = op.confirm(ctx, stored); err != nil {
 			return err
 		}
 		skip = noOp()
@@ -98,7 +103,7 @@ func update(ctx context.Context, k Kind, obj client.Object, in intent, opts []Op
 	} else if res, err = op.sendUpdate(ctx, stored); err != nil {
 		return err
 	}
-	op.refresh(stored, res, op.inSections, false)
+	op.refresh(stored, res, op.inSections)
 	return nil
 }
 

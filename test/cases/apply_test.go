@@ -120,7 +120,7 @@ func TestStatusApplyOfAReadObjectClaimsNoForeignCondition(t *testing.T) {
 		w.must(w.gadgets.ServerSideApplyStatus(w.ctx, g, owner))
 		stored := w.stored()
 		equal(w, "conditions", len(stored.Status.Conditions), 2)
-		if owned := ownedBy(stored); !strings.Contains(owned, "Ours") || strings.Contains(owned, "Theirs") {
+		if owned := ownedIn(stored, "status"); !strings.Contains(owned, "Ours") || strings.Contains(owned, "Theirs") {
 			w.Errorf("we own %s", owned)
 		}
 	})
@@ -211,4 +211,51 @@ func TestTakeOver(t *testing.T) {
 		apply(write.TakeOver("other"))
 		w.wantWrites()
 	})
+}
+
+func TestReusedObjectOverwritesNoForeignField(t *testing.T) {
+	both(t, func(w *world) { w.foreignStatus(`{"count":1}`) }, func(w *world, _ *gadget) {
+		// With both sections set, each apply leaves the other one stale.
+		g := &gadget{ObjectMeta: w.named("k"), Spec: spec{Value: "A"}, Status: status{Count: 1}}
+		for _, theirs := range []string{"fast", "slow", "fast"} {
+			w.foreign(`{"spec":{"mode":"` + theirs + `"}}`)
+			w.foreignStatus(`{"value":"` + theirs + `"}`)
+			g.Spec.Port++
+			g.Status.Count++
+			w.must(w.gadgets.ServerSideApply(w.ctx, g, owner))
+			w.must(w.gadgets.ServerSideApplyStatus(w.ctx, g, owner))
+			stored := w.stored()
+			equal(w, "their fields", []string{stored.Spec.Mode, stored.Status.Value}, []string{theirs, theirs})
+			equal(w, "our fields", []int32{stored.Spec.Port, stored.Status.Count}, []int32{g.Spec.Port, g.Status.Count})
+		}
+		equal(w, "owned", ownedBy(w.stored()), `{"f:spec":{"f:port":{},"f:value":{}}}`)
+	})
+}
+
+func TestReusedObjectRepairsDrift(t *testing.T) {
+	for name, s := range map[string]setup{"plain": {}, "no managedFields": wirings["no managedFields"]} {
+		t.Run(name, func(t *testing.T) {
+			r := newWorld(t).startQuiet(s)
+			cm, maps := r.child("c", r.stored()), ops.ConfigMaps(r.ours)
+			for _, before := range []func(){
+				func() {},
+				func() {}, // skipped, so refreshed from the cache
+				func() { r.must(r.other.Patch(r.ctx, cm.DeepCopy(), merge(`{"data":{"a":"drift"}}`))) },
+				func() {},
+				func() {
+					r.must(r.other.Patch(r.ctx, cm.DeepCopy(), merge(`{"data":{"a":"drift"}}`)))
+					cm.Data["b"] = "2"
+				},
+				func() { r.must(maps.AddFinalizer(r.ctx, cm, "test.example/f")) },
+				func() { r.must(r.other.Patch(r.ctx, cm.DeepCopy(), merge(`{"data":{"a":"drift"}}`))) },
+			} {
+				before()
+				r.settle()
+				p := r.begin()
+				r.must(maps.ServerSideApply(p.ctx, cm, owner))
+				p.end()
+				equal(r.world, "stored value", read(r.world, "c", &corev1.ConfigMap{}).Data["a"], "1")
+			}
+		})
+	}
 }

@@ -14,8 +14,10 @@ import (
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/opsgen/opsgen/internal/testapi/ops"
+	"github.com/opsgen/opsgen/runtime/opsctrl"
 	"github.com/opsgen/opsgen/runtime/opstest"
 	"github.com/opsgen/opsgen/runtime/write"
 )
@@ -175,4 +177,54 @@ func TestFilteredPassesTheRestThrough(t *testing.T) {
 	d.ResourceVersion = "1"
 	r.must(c.SubResource("scale").Patch(p.ctx, d, merge(`{"spec":{"replicas":2}}`), client.WithSubResourceBody(&autoscalingv1.Scale{})))
 	equal(r.world, "requests", len(r.wire.Requests().Where(opstest.Request{Subresource: "scale"})), 1)
+}
+
+func TestFilteredNoOpDoesNotWake(t *testing.T) {
+	// Secrets are not watched, and these objects have no version to lock on.
+	for name, do := range map[string]func(*rig, *pass) error{
+		"apply": func(r *rig, p *pass) error {
+			return write.Filtered(r.ours).Apply(p.ctx, corev1ac.Secret("s", r.ns).WithLabels(map[string]string{"a": "b"}), owner, write.Wake())
+		},
+		"metadata patch": func(r *rig, p *pass) error {
+			return write.Filtered(r.ours).Patch(p.ctx, r.partial("Secret", "s"), merge(`{"metadata":{"labels":{"a":"b"}}}`), write.Wake())
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newWorld(t).startQuiet(setup{})
+			r.must(r.other.Create(r.ctx, &corev1.Secret{ObjectMeta: r.named("s")}))
+			for _, passes := range []int{1, 0} {
+				p := r.begin()
+				r.must(do(r, p))
+				p.end()
+				r.wantPasses(passes)
+			}
+		})
+	}
+}
+
+func (w *world) partial(kind, name string) *metav1.PartialObjectMetadata {
+	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}, ObjectMeta: w.named(name)}
+}
+
+func TestFilteredWritesToAnOwnObjectWithoutGeneration(t *testing.T) {
+	w := newWorld(t)
+	w.must(w.other.Create(w.ctx, &corev1.ConfigMap{ObjectMeta: w.named("k")}))
+	r := w.startQuiet(withBuilder(func(_ *rig, b *opsctrl.Builder) *opsctrl.Builder {
+		return b.For(&corev1.ConfigMap{}).Watches(&gadget{}, &handler.EnqueueRequestForObject{})
+	}))
+	c := write.Filtered(r.ours)
+	for passes, do := range []func(context.Context) error{
+		func(ctx context.Context) error {
+			w.must(c.Apply(ctx, corev1ac.ConfigMap("k", w.ns).WithLabels(map[string]string{"a": "b"}), owner))
+			return c.Patch(ctx, w.partial("ConfigMap", "k"), merge(`{"metadata":{"annotations":{"a":"b"}}}`))
+		},
+		func(ctx context.Context) error {
+			return c.Apply(ctx, corev1ac.ConfigMap("k", w.ns).WithData(map[string]string{"a": "b"}), owner)
+		},
+	} {
+		p := r.begin()
+		w.must(do(p.ctx))
+		p.end()
+		r.wantPasses(passes)
+	}
 }

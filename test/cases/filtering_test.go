@@ -329,6 +329,18 @@ func TestLostResponse(t *testing.T) {
 	r.wantPasses(1)
 }
 
+// mapNamed enqueues the keys for the object of one name.
+func mapNamed(name string, keys ...client.ObjectKey) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) (reqs []ctrl.Request) {
+		for _, key := range keys {
+			if o.GetName() == name {
+				reqs = append(reqs, ctrl.Request{NamespacedName: key})
+			}
+		}
+		return reqs
+	})
+}
+
 func TestOtherKeysAndControllersHearOurWrite(t *testing.T) {
 	w := newWorld(t)
 	j := client.ObjectKey{Namespace: w.ns, Name: "j"}
@@ -336,12 +348,7 @@ func TestOtherKeysAndControllersHearOurWrite(t *testing.T) {
 	r := w.startQuiet(setup{builder: func(r *rig, b *opsctrl.Builder) *opsctrl.Builder {
 		idle := second.Count(reconcileFunc(func(context.Context, client.ObjectKey) error { return nil }))
 		w.must(opsctrl.NewControllerManagedBy(r.mgr).Named("second").For(&gadget{}).Complete(idle))
-		return standard(r, b).Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []ctrl.Request {
-			if o.GetName() != "shared" {
-				return nil
-			}
-			return []ctrl.Request{{NamespacedName: w.key}, {NamespacedName: j}}
-		}))
+		return standard(r, b).Watches(&corev1.ConfigMap{}, mapNamed("shared", w.key, j))
 	}})
 	w.must(second.Wait(w.ctx, w.key, 1))
 	p := r.begin()

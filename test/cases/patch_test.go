@@ -285,3 +285,44 @@ func TestUpdateStatusStoresNoUnsavedMetadata(t *testing.T) {
 		equal(w, "our annotation", d.Annotations["unsaved"], "yes")
 	})
 }
+
+func TestListEditKeepsAStructThatIsZeroInGo(t *testing.T) {
+	both(t, func(w *world) {
+		foreignChanges["owner"](w)
+		w.foreign(`{"spec":{"value":null,"enabled":false,"retries":0,"style":"","newer":"x"}}`)
+	}, func(w *world, g *gadget) {
+		w.must(w.gadgets.Patch(w.ctx, g, func(g *gadget) { g.Spec.Value, g.OwnerReferences[0].Name = "B", "t" }))
+		equal[any](w, "spec", w.raw("spec"), map[string]any{"enabled": false, "retries": int64(0), "style": "", "newer": "x", "value": "B"})
+		w.wantWrites(200)
+	})
+}
+
+func TestZerosInANewStructBeatDefaults(t *testing.T) {
+	both(t, func(w *world) { w.foreign(`{"spec":null}`) }, func(w *world, g *gadget) {
+		w.must(w.gadgets.PatchSpec(w.ctx, g, value("B")))
+		equal(w, "spec", w.stored().Spec, spec{Value: "B"})
+	})
+}
+
+func TestADefaultStaysWhereZeroIsInvalid(t *testing.T) {
+	both(t, nil, func(w *world, g *gadget) {
+		w.must(w.gadgets.PatchSpec(w.ctx, g, func(s *spec) { s.Tuning = &testapi.Tuning{} }))
+		equal(w, "tuning", w.stored().Spec.Tuning, &testapi.Tuning{Level: "low"})
+	})
+}
+
+func TestTheRealWriteCanFollowADryRun(t *testing.T) {
+	both(t, nil, func(w *world, g *gadget) {
+		fresh, tracked := &gadget{ObjectMeta: w.named("new"), Spec: spec{Value: "A"}}, w.gadgets.Track(g)
+		for _, opts := range [][]write.Option{{write.DryRun()}, nil} {
+			w.must(w.gadgets.ServerSideApply(w.ctx, fresh, owner, opts...))
+			w.must(w.gadgets.PatchSpec(w.ctx, g, value("B"), opts...))
+			equal(w, "value in our copy", g.Spec.Value, "B")
+			g.Spec.Mode, g.Status.Phase = "fast", "x"
+			w.must(tracked.Commit(w.ctx, opts...))
+		}
+		stored := w.stored()
+		equal(w, "stored", []string{stored.Spec.Value, stored.Spec.Mode, stored.Status.Phase}, []string{"B", "fast", "x"})
+		equal(w, "owned", ownedBy(read(w, "new", &gadget{})), `{"f:spec":{"f:value":{}}}`)
+	})
+}

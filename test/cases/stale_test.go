@@ -259,3 +259,42 @@ func TestDryRunsAreNotRecorded(t *testing.T) {
 	r.wantPasses(0)
 	equal(r.world, "value in the next pass, which no gate holds", r.begin().g.Spec.Value, "A")
 }
+
+func TestConcurrentWritesAnsweredOutOfOrder(t *testing.T) {
+	r := newWorld(t).startQuiet(setup{})
+	p, resume := r.begin(), func() {}
+	second := p.g.DeepCopy()
+	// The cache gets the first write and not the second.
+	r.afterWrite("patch", func() {
+		r.flush()
+		resume = r.wire.Pause()
+		r.must(r.gadgets.PatchStatus(p.ctx, second, phase("2")))
+	})
+	r.must(r.gadgets.PatchStatus(p.ctx, p.g, phase("1")))
+	g, err := r.gadgets.Get(p.ctx, r.key)
+	r.must(err)
+	equal(r.world, "phase in the same pass", g.Status.Phase, "2")
+	p.end()
+	next := r.parked()
+	resume()
+	equal(r.world, "phase in the next", next().g.Status.Phase, "2")
+}
+
+func TestTheCacheSkipsOnlyWhatItWouldCorrect(t *testing.T) {
+	w := newWorld(t)
+	for _, name := range []string{"mapped", "unmapped"} {
+		w.must(w.other.Create(w.ctx, &corev1.ConfigMap{ObjectMeta: w.named(name)}))
+	}
+	r := w.startQuiet(withBuilder(func(r *rig, b *opsctrl.Builder) *opsctrl.Builder {
+		return standard(r, b).Watches(&corev1.ConfigMap{}, mapNamed("mapped", w.key))
+	}))
+	p := r.begin()
+	defer r.wire.Pause()()
+	w.must(w.other.Patch(w.ctx, &corev1.ConfigMap{ObjectMeta: w.named("unmapped")}, merge(`{"data":{"k":"v"}}`)))
+	for name, requests := range map[string]int{"mapped": 0, "unmapped": 2} {
+		w.wire.Reset()
+		w.must(ops.ConfigMaps(r.ours).Patch(p.ctx, &corev1.ConfigMap{ObjectMeta: w.named(name)}, func(cm *corev1.ConfigMap) { cm.Data = nil }))
+		equal(w, "requests for "+name, len(w.wire.Requests()), requests)
+		equal(w, "data of "+name, read(w, name, &corev1.ConfigMap{}).Data, nil)
+	}
+}

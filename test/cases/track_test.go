@@ -124,3 +124,38 @@ func TestCommitMixesWithOtherWrites(t *testing.T) {
 		equal(w, "annotations", len(stored.Annotations), 2)
 	})
 }
+
+func TestCommitAfterAPartialRefresh(t *testing.T) {
+	for name, between := range map[string]func(*world, *gadget, *write.Tracked) error{
+		"PatchStatus": func(w *world, g *gadget, _ *write.Tracked) error {
+			return w.gadgets.PatchStatus(w.ctx, g, phase("Working"))
+		},
+		"Commit": func(w *world, g *gadget, tracked *write.Tracked) error {
+			g.Status.Phase = "Working"
+			return tracked.Commit(w.ctx)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			both(t, func(w *world) { w.foreignStatus(`{"count":1,"phase":"Ready"}`) }, func(w *world, g *gadget) {
+				tracked := w.gadgets.Track(g)
+				g.Labels = map[string]string{"ours": "1"}
+				foreignChanges["label"](w)
+				w.must(between(w, g, tracked))
+				g.Status.Phase = "Ready"
+				w.must(tracked.Commit(w.ctx))
+				equal(w, "phase", w.stored().Status.Phase, "Ready")
+				equal(w, "labels", w.stored().Labels, map[string]string{"ours": "1", "a": "b"})
+			})
+		})
+	}
+}
+
+func TestCommitOfSpecAndStatusWakes(t *testing.T) {
+	r := newWorld(t).startQuiet(setup{})
+	p := r.begin()
+	tracked := r.gadgets.Track(p.g)
+	p.g.Spec.Mode, p.g.Status.ObservedGeneration = "fast", p.g.Generation
+	r.must(tracked.Commit(p.ctx))
+	p.end()
+	r.wantPasses(1)
+}

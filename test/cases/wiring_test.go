@@ -10,11 +10,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -93,19 +95,27 @@ func TestEveryWiringFiltersAndGates(t *testing.T) {
 	for name, s := range wirings {
 		t.Run(name, func(t *testing.T) {
 			r := newWorld(t).startQuiet(s)
-			p, resume := r.begin(), r.wire.Pause()
-			r.must(r.gadgets.PatchStatus(p.ctx, p.g, phase("x")))
-			cm := r.child("c", p.g)
-			for _, data := range []string{"1", "2", "2"} {
+			cm := r.child("c", r.stored())
+			writeAll := func(p *pass, data string) {
+				r.must(r.gadgets.PatchStatus(p.ctx, p.g, phase(data)))
+				cm = r.child("c", p.g)
 				cm.Data["a"] = data
-				r.must(ops.ConfigMaps(r.ours).ServerSideApply(p.ctx, cm, owner))
+				for range 2 {
+					r.must(ops.ConfigMaps(r.ours).ServerSideApply(p.ctx, cm, owner))
+				}
+				p.end()
 			}
-			r.wantWrites(200, 201, 200)
-			p.end()
-			next := r.request()
+			for _, data := range []string{"1", "2"} {
+				writeAll(r.begin(), data)
+				r.wantPasses(0)
+			}
+			p, resume := r.begin(), r.wire.Pause()
+			writeAll(p, "3")
+			r.wantWrites(200, 201, 200, 200, 200, 200)
+			next := r.parked()
 			resume()
 			p = next()
-			equal(r.world, "phase", p.g.Status.Phase, "x")
+			equal(r.world, "phase", p.g.Status.Phase, "3")
 			p.end()
 			r.wantPasses(0)
 
@@ -219,4 +229,37 @@ func TestBuilderRefusesMisuse(t *testing.T) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}
+}
+
+// spy is a priority queue that reports the priority of each add of the gadget.
+type spy struct {
+	priorityqueue.PriorityQueue[ctrl.Request]
+	priorities chan int
+}
+
+func (s spy) AddWithOpts(opts priorityqueue.AddOpts, reqs ...ctrl.Request) {
+	if reqs[0].Name == "k" {
+		s.priorities <- ptr.Deref(opts.Priority, 0)
+	}
+	s.PriorityQueue.AddWithOpts(opts, reqs...)
+}
+
+func TestBuilderKeepsPrioritiesAndConcurrency(t *testing.T) {
+	var j journal
+	s, priorities := j.at(0), make(chan int, 100)
+	logged := s.manager
+	s.manager = func(o *ctrl.Options) {
+		logged(o)
+		o.Controller.GroupKindConcurrency = map[string]int{"Gadget.test.opsgen.example": 7}
+	}
+	s.builder = func(r *rig, b *opsctrl.Builder) *opsctrl.Builder {
+		type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
+		return standard(r, b).WithOptions(controller.Options{NewQueue: func(string, workqueue.TypedRateLimiter[ctrl.Request]) queue {
+			return spy{priorityqueue.New[ctrl.Request](r.ns), priorities}
+		}})
+	}
+	r := newWorld(t).startQuiet(s)
+	foreignChanges["spec"](r.world)
+	equal(r.world, "priorities of the initial list and of a change", []int{<-priorities, <-priorities}, []int{handler.LowPriority, 0})
+	equal(r.world, "lines with the worker count", len(j.with(`"worker count"=7`)), 1)
 }

@@ -198,9 +198,11 @@ func (w *world) deployment() *appsv1.Deployment {
 }
 
 // ownedBy returns the fields that our applies own, as text.
-func ownedBy(obj client.Object) string {
+func ownedBy(obj client.Object) string { return ownedIn(obj, "") }
+
+func ownedIn(obj client.Object, subresource string) string {
 	for _, entry := range obj.GetManagedFields() {
-		if entry.Manager == string(owner) && entry.Operation == metav1.ManagedFieldsOperationApply {
+		if entry.Manager == string(owner) && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == subresource {
 			return entry.FieldsV1.GetRawString()
 		}
 	}

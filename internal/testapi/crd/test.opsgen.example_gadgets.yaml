@@ -96,6 +96,21 @@ spec:
                 items:
                   type: string
                 type: array
+              tuning:
+                description: Tuning has one default that a zero may replace, and one
+                  that it may not.
+                properties:
+                  level:
+                    default: low
+                    enum:
+                    - low
+                    - high
+                    type: string
+                  weight:
+                    default: 5
+                    format: int32
+                    type: integer
+                type: object
               value:
                 type: string
               values:

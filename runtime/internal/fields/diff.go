@@ -36,7 +36,8 @@ type differ struct {
 	sections     window.Sections
 	sectionsOnly bool
 	zeros        Zeros
-	path         []string
+	// path is where the walk is in the result, and was where that is in the original.
+	path, was []string
 }
 
 // member is one name of a JSON object on both sides. In a map, a value may be invalid.
@@ -84,7 +85,7 @@ func (d *differ) roots(a, b Object) {
 	}
 	s, x = s.metadata(x)
 	_, y = shapeOf(y.Type()).metadata(y)
-	d.path = []string{"metadata"}
+	d.path, d.was = []string{"metadata"}, []string{"metadata"}
 	for _, m := range s.differing(x, y, func(name string) bool { return !slices.Contains(Bookkeeping, name) }) {
 		d.note(window.Metadata, m)
 	}
@@ -105,9 +106,13 @@ func (d *differ) note(section window.Sections, m member) {
 	}
 }
 
+func (d *differ) enter(step, was string) { d.path, d.was = append(d.path, step), append(d.was, was) }
+
+func (d *differ) leave() { d.path, d.was = d.path[:len(d.path)-1], d.was[:len(d.was)-1] }
+
 func (d *differ) member(m member) {
-	d.path = append(d.path, m.name)
-	defer func() { d.path = d.path[:len(d.path)-1] }()
+	d.enter(m.name, m.name)
+	defer d.leave()
 	inStruct := m.index != nil
 	switch {
 	case !m.b.IsValid():
@@ -117,6 +122,7 @@ func (d *differ) member(m member) {
 	case !m.a.IsValid(), inStruct && (m.absent(m.a) || m.form == object && m.blank(m.a)):
 		// A blank struct may not be stored, and then its required members must go too.
 		d.set(m.shape, m.b)
+		d.ops[len(d.ops)-1].blind = inStruct && (m.form == object || m.form == mapping)
 	default:
 		d.changed(m.field, m.shape, m.a, m.b)
 	}
@@ -170,7 +176,7 @@ func (d *differ) set(s *shape, v reflect.Value) {
 }
 
 func (d *differ) emit(o op) {
-	o.path = slices.Clone(d.path)
+	o.path, o.was = slices.Clone(d.path), slices.Clone(d.was)
 	d.ops = append(d.ops, o)
 }
 

@@ -50,32 +50,32 @@ func (d *differ) items(f *field, item *shape, a, b reflect.Value) bool {
 		return false
 	}
 	d.positional = true
-	at := func(index int, edit func()) {
-		d.path = append(d.path, strconv.Itoa(index))
+	at := func(index, was int, edit func()) {
+		d.enter(strconv.Itoa(index), strconv.Itoa(was))
+		defer d.leave()
 		edit()
-		d.path = d.path[:len(d.path)-1]
 	}
 	var waiting []int // the kept items of a that are not in place yet, in order
 	for i := range kept {
 		if kept[i] {
 			waiting = append(waiting, i)
 		} else {
-			at(len(waiting), func() { d.emit(op{verb: "remove"}) })
+			at(len(waiting), i, func() { d.emit(op{verb: "remove"}) })
 		}
 	}
 	for j, i := range source {
 		if i < 0 {
-			at(j, func() { d.set(item, b.Index(j)) })
+			at(j, i, func() { d.set(item, b.Index(j)) })
 			continue
 		}
 		offset := slices.Index(waiting, i)
 		if offset > 0 {
-			at(j, func() { d.emit(op{verb: "move", from: j + offset}) })
+			at(j, i, func() { d.emit(op{verb: "move", from: j + offset}) })
 			copy(waiting[1:], waiting[:offset])
 		}
 		waiting = waiting[1:]
 		if !item.equal(a.Index(i), b.Index(j)) {
-			at(j, func() { d.changed(f, item, a.Index(i), b.Index(j)) })
+			at(j, i, func() { d.changed(f, item, a.Index(i), b.Index(j)) })
 		}
 	}
 	return true

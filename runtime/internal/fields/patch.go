@@ -25,7 +25,9 @@ type Patch struct {
 type op struct {
 	verb  string
 	path  []string
-	from  int // index in the same list
+	was   []string // the same place before the patch moved list items
+	blind bool     // it sets an object that is empty in Go, but may be stored with members
+	from  int      // index in the same list
 	value any
 }
 
@@ -57,49 +59,6 @@ func (p Patch) Encode(version string) (types.PatchType, []byte, error) {
 	}
 	data, err := json.Marshal(mergePatch(ops))
 	return types.MergePatchType, data, err
-}
-
-// Refilled returns the edits that store an explicit empty value wherever the
-// patch cleared one and result shows that the server put a default there.
-func (p Patch) Refilled(result Object) (Patch, error) {
-	again := Patch{positional: p.positional}
-	var stored Tree
-	for _, o := range p.ops {
-		if o.verb != "remove" || o.value == nil {
-			continue
-		}
-		if stored == nil {
-			var err error
-			if stored, err = Encode(result); err != nil {
-				return again, err
-			}
-		}
-		if lookup(stored, o.path) != nil {
-			// A merge patch would merge the empty map into the default.
-			again.positional = true
-			again.Changed |= SectionOf(o.path[0])
-			again.ops = append(again.ops, op{verb: "add", path: o.path, value: o.value})
-		}
-	}
-	return again, nil
-}
-
-func lookup(value any, path []string) any {
-	for _, step := range path {
-		switch parent := value.(type) {
-		case Tree:
-			value = parent[step]
-		case []any:
-			i, err := strconv.Atoi(step)
-			if err != nil || i >= len(parent) {
-				return nil
-			}
-			value = parent[i]
-		default:
-			return nil
-		}
-	}
-	return value
 }
 
 func mergePatch(ops []op) Tree {

@@ -106,6 +106,7 @@ func (f *Filter) Offer(e *Event, opts priorityqueue.AddOpts, one []reconcile.Req
 		return
 	}
 	k.window.Observe(e.facts(), request{e, opts}, k.judged)
+	k.sample(e.New.GetResourceVersion())
 	k.unparkIfClear()
 }
 

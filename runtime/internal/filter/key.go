@@ -93,6 +93,14 @@ func (k *key) causes() *causes {
 
 func (k *key) blocked() bool { return k.window.Blocked(k.filter.config.Watches.hold) }
 
+// sample asks the gate's question early if version is not a number. Such versions
+// have no order, so the cache shows a write only until the next change.
+func (k *key) sample(version string) {
+	if version != "" && !window.AtLeast(version, "1") {
+		k.blocked()
+	}
+}
+
 func (k *key) park(priority int) {
 	if k.parked == nil {
 		k.parked = &parking{since: time.Now(), priority: priority}

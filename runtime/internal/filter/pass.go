@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
@@ -113,11 +114,18 @@ func (p *Pass) Answered(write *window.Write, written Written, certain bool) {
 		return
 	}
 	p.key.window.Answered(write, p.key.judged)
+	if write != nil {
+		p.key.sample(write.Result)
+	}
 	if write == nil || write.Verb == window.MaybeCreated {
 		return
 	}
 	p.changed = p.changed || certain
 	if last, ok := p.written[write.Object]; ok {
+		// Concurrent writes may be answered in any order. After a delete, reads go to the server.
+		if last.UID == written.UID && written.Version != "" && (last.Version == "" || window.AtLeast(last.Version, written.Version)) {
+			return
+		}
 		written.Mixed = last.Mixed || last.UID != written.UID
 	} else if p.written == nil {
 		p.written = map[window.Object]Written{}
@@ -173,7 +181,22 @@ func (p *Pass) Cached(o window.Object, like client.Object) (obj client.Object, w
 func (p *Pass) Own(o window.Object) bool {
 	own := p.key.filter.config.Own
 	return o.Name == p.key.req.Name && (o.Namespace == p.key.req.Namespace || o.Namespace == "") &&
-		(own.Empty() || own == o.GroupKind)
+		(own == o.GroupKind || own.Empty() && p.Config().Watches.include(o.GroupKind))
+}
+
+// Hears reports whether a change to obj, of a watched kind, would enqueue the pass's key.
+func (p *Pass) Hears(ctx context.Context, o window.Object, obj client.Object) bool {
+	own := p.Config().Own
+	if controller := metav1.GetControllerOfNoCopy(obj); own == o.GroupKind && p.Own(o) ||
+		controller != nil && controller.Kind == own.Kind && controller.Name == p.key.req.Name {
+		return true
+	}
+	for w := range p.Config().Watches.of(o.GroupKind) {
+		if cached, _ := w.get(o); cached != nil && w.maps(ctx, cached, p.key.req) {
+			return true
+		}
+	}
+	return false
 }
 
 // Config returns the controller's configuration.

@@ -13,6 +13,7 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/opsgen/opsgen/runtime/internal/memory"
 	"github.com/opsgen/opsgen/runtime/window"
@@ -30,13 +31,17 @@ type Watch struct {
 	cache     cache.Cache
 	gvk       schema.GroupVersionKind
 	prototype client.Object
+	maps      Mapping
 	informer  atomic.Pointer[cache.Informer]
 	miswired  atomic.Bool
 }
 
+// Mapping reports whether a watch's handler enqueues req for obj.
+type Mapping func(ctx context.Context, obj client.Object, req reconcile.Request) bool
+
 // Add registers a watch.
-func (ws *Watches) Add(c cache.Cache, prototype client.Object, gvk schema.GroupVersionKind) *Watch {
-	w := &Watch{cache: c, gvk: gvk, prototype: prototype}
+func (ws *Watches) Add(c cache.Cache, prototype client.Object, gvk schema.GroupVersionKind, maps Mapping) *Watch {
+	w := &Watch{cache: c, gvk: gvk, prototype: prototype, maps: maps}
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	ws.list = append(slices.Clip(ws.list), w)
@@ -54,6 +59,13 @@ func (ws *Watches) of(kind schema.GroupKind) func(func(*Watch) bool) {
 			}
 		}
 	}
+}
+
+func (ws *Watches) include(kind schema.GroupKind) bool {
+	for range ws.of(kind) {
+		return true
+	}
+	return false
 }
 
 // hold reports whether every cache of the written kind shows the write.

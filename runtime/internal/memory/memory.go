@@ -1,6 +1,7 @@
-// Package memory keeps the two facts about an object that outlive a pass: what
-// was last applied to it, and whether a cached copy of it is in doubt. Both are
-// tied to a uid, so they hold for every client and controller in the process.
+// Package memory keeps the facts about an object that outlive a pass: what was
+// last applied to it, whether a cached copy of it is in doubt, and whether its
+// zero status is stored. All are tied to a uid, so
+// they hold for every client and controller in the process.
 package memory
 
 import (
@@ -27,7 +28,7 @@ type Applied struct {
 	Body, State, Fields uint64
 }
 
-// fact is an apply, or a doubt if it has no owner.
+// fact is an apply. With no owner it is a doubt, or if Status is set a stored status.
 type fact struct {
 	Applied
 	expires time.Time
@@ -117,12 +118,18 @@ func Doubt(obj window.Object, uid types.UID) { Remember(obj, Applied{UID: uid}) 
 
 // InDoubt reports whether writes to the object must be sent whatever the cache says.
 func InDoubt(obj window.Object, uid types.UID) bool {
-	return slices.ContainsFunc(about(keyOf(obj)), doubtOf(uid))
+	return slices.ContainsFunc(about(keyOf(obj)), is(Applied{UID: uid}))
 }
 
 // Trust ends a doubt, after a write has succeeded.
-func Trust(obj window.Object, uid types.UID) { replace(keyOf(obj), doubtOf(uid)) }
+func Trust(obj window.Object, uid types.UID) { replace(keyOf(obj), is(Applied{UID: uid})) }
 
-func doubtOf(uid types.UID) func(fact) bool {
-	return func(f fact) bool { return f.UID == uid && f.Owner == "" }
+// NoteStatus notes that the object's status is stored although its Go value is zero.
+func NoteStatus(obj window.Object, uid types.UID) { Remember(obj, Applied{UID: uid, Status: true}) }
+
+// HasStatus reports whether [NoteStatus] was called for the object.
+func HasStatus(obj window.Object, uid types.UID) bool {
+	return slices.ContainsFunc(about(keyOf(obj)), is(Applied{UID: uid, Status: true}))
 }
+
+func is(a Applied) func(fact) bool { return func(f fact) bool { return f.Applied == a } }
