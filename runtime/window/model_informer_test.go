@@ -3,6 +3,7 @@ package window_test
 import (
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/opsgen/opsgen/runtime/window"
 )
@@ -39,7 +40,10 @@ func informerSteps(sc *scenario) (steps []step) {
 			step{name: fmt.Sprintf("cache %d relists", i), cost: fault, do: func(s *state) bool {
 				inf, live := &s.caches[i], s.live()
 				// An object that came and went unseen makes no event for any controller.
-				folds := live.version > inf.at+1 && (live.exists() || s.history[inf.at].exists())
+				unseen := slices.ContainsFunc(s.history[inf.at:], func(o object) bool {
+					return o.exists() && o.uid != s.history[inf.at].uid && o.uid != live.uid
+				})
+				folds := live.version > inf.at+1 && !unseen
 				inf.moveTo(live.version)
 				return folds
 			}},
@@ -78,6 +82,9 @@ func (s *state) handle(w watch, old, now object) {
 		return
 	default:
 		e.Type, e.Old, e.Changed = window.Update, s.version(old.version), now.changedFrom(old)
+		if old.uid != now.uid {
+			e.Replaced = old.uidString()
+		}
 		if w.informer == 1 {
 			e.Changed &= window.Metadata
 		}

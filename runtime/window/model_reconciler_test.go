@@ -54,8 +54,10 @@ type pass struct {
 	// want is the other input, as the pass read it.
 	want bool
 
-	unlocked, wasCached, refused bool
-	returning, failed, stale     bool
+	unlocked, refused bool
+	// What the cache held when the write was sent.
+	wasCached, wasCurrent    bool
+	returning, failed, stale bool
 }
 
 var passSteps = []step{
@@ -91,6 +93,7 @@ func (s *state) decide() bool {
 	}
 	p.phase = sent
 	p.wasCached = s.history[s.caches[0].at].uid == p.view.uid
+	p.wasCurrent = s.inDoubt != 0 && s.caches[0].at >= p.view.version
 	if !s.flaw.noHold {
 		s.window.Sending()
 	}
@@ -167,7 +170,7 @@ func (s *state) answer() bool {
 	default:
 		s.accept()
 	}
-	p.response, p.refused, p.wasCached = object{}, false, false
+	p.response, p.refused, p.wasCached, p.wasCurrent = object{}, false, false, false
 	return true
 }
 
@@ -178,6 +181,10 @@ func (s *state) accept() {
 	if record != nil {
 		s.wrote = p.response.version
 	}
+	// A write that changes nothing leaves the gate nothing to wait for.
+	if record != nil || p.wasCurrent {
+		s.inDoubt = 0
+	}
 	if p.verb == window.Updated {
 		if s.writes[p.next].returns && record != nil {
 			p.returning = true
@@ -185,7 +192,7 @@ func (s *state) accept() {
 		}
 		p.next++
 	}
-	p.view, p.unlocked, s.inDoubt = p.response, false, 0
+	p.view, p.unlocked = p.response, false
 }
 
 func (s *state) answered(record *window.Write) {

@@ -135,7 +135,7 @@ func (w *Window[T]) Expire(now time.Time, unsettled func(*Write)) time.Time {
 // Empty reports whether every event would go straight through.
 func (w *Window[T]) Empty() bool { return len(w.records) == 0 && w.sending == 0 }
 
-// Gone reports whether a delete event was seen for an object that the key wrote.
+// Gone reports whether an event showed the delete of an object that the key wrote.
 func (w *Window[T]) Gone(uid string) bool {
 	return slices.ContainsFunc(w.records, func(r record) bool { return r.UID == uid && r.gone })
 }
@@ -158,7 +158,7 @@ func (w *Window[T]) match(event Event) *Write {
 	}
 	for i := range w.records {
 		switch r := &w.records[i]; {
-		case event.Type == Delete && r.UID == event.UID:
+		case event.Type == Delete && r.UID == event.UID, event.Replaced != "" && r.UID == event.Replaced:
 			r.gone = true
 		case event.Type == Add && r.Verb == MaybeCreated && r.Object == event.Family && (r.UID == "" || r.UID == event.UID):
 			// One object accounts for one unanswered create, however often it is seen.

@@ -160,12 +160,16 @@ func TestTheGateWaitsForADeleteThatFollowsACreate(t *testing.T) {
 	}
 }
 
-func TestADeleteEventOpensTheGateForACreate(t *testing.T) {
-	var r recorder
-	r.pass(1, created)
-	r.observe(window.Event{Type: window.Delete, UID: "a", New: "11"})
-	if r.blockedAt(window.Cached{}) || !r.Gone("a") || r.Gone("b") {
-		t.Error("the window has not noted the delete")
+func TestNewsOfADeleteOpensTheGateForACreate(t *testing.T) {
+	for _, e := range []window.Event{
+		{Type: window.Delete, UID: "a", New: "11"},
+		{Type: window.Update, UID: "b", Replaced: "a", Old: "10", New: "12"},
+	} {
+		var r recorder
+		r.pass(1, created)
+		if r.observe(e); r.blockedAt(window.Cached{}) || !r.Gone("a") || r.Gone("b") {
+			t.Errorf("the window has not noted the delete in %+v", e)
+		}
 	}
 }
 

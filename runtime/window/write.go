@@ -75,7 +75,7 @@ type Write struct {
 	// its absence means a later delete and not a late add.
 	WasCached bool
 
-	gone bool // a delete event was seen
+	gone bool // an event showed its delete
 }
 
 // Site is a place in a program's source.
@@ -97,6 +97,9 @@ const (
 // Event is what the window needs to know of a watch event.
 type Event struct {
 	UID string
+	// Replaced is, for an Update, the old side's uid if that is another: a relist
+	// has folded a delete and an add.
+	Replaced string
 	// Old and New are the versions before and after. Only an Update has Old.
 	Old, New string
 	// Family is, for an Add, the object with its generateName as Name.

@@ -32,6 +32,9 @@ func (e *Event) facts() window.Event {
 		facts.Family.Name = e.New.GetGenerateName()
 	case window.Update:
 		facts.Old, facts.Changed = e.Old.GetResourceVersion(), fields.Changed(e.Old, e.New)
+		if uid := e.Old.GetUID(); uid != e.New.GetUID() {
+			facts.Replaced = string(uid)
+		}
 	}
 	return facts
 }
