@@ -89,11 +89,12 @@ func (s *site) play(r round, restartServer func() error) error {
 		return errors.New("an informer relisted, so the round proves nothing")
 	case !relisted:
 		s.tally.add("objects checked at rest: with no relist or restart in the round", len(s.subjects))
-		return nil
-	case r.upset == managerRestart:
+	}
+	if r.upset == "" || r.upset == managerRestart || r.upset == frozenCache {
 		return nil
 	}
-	// client-go doubles its pause before each relist, and would soon outlast the gate.
+	// An informer may still owe a relist, and client-go doubles its pause before
+	// each until that outlasts the gate. So the next round gets new informers.
 	s.stop()
 	if err := s.start(); err != nil {
 		return err
