@@ -143,6 +143,9 @@ func (a *application) run(ctx context.Context) (stored, res client.Object, err e
 	default:
 		res, err = a.sendPinned(ctx, a.required, stored)
 	}
+	if err == nil && a.statusUnowned(res) {
+		err = a.hiddenSubresource()
+	}
 	if err == nil && !a.rehearsed {
 		err = a.remember(res)
 	}

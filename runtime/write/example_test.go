@@ -41,10 +41,10 @@ func ExampleWake() {
 
 // Helpers that take a client.Client need no change.
 func ExampleFiltered() {
-	c := write.Filtered(newFake().Build())
+	ctx, c := context.Background(), newFake().Build() // in a controller, Reconcile's context and the manager's client
 
 	cm := &corev1.ConfigMap{ObjectMeta: named()}
-	result, err := controllerutil.CreateOrUpdate(context.Background(), c, cm, func() error {
+	result, err := controllerutil.CreateOrUpdate(ctx, write.Filtered(c), cm, func() error {
 		cm.Data = map[string]string{"colour": "blue"}
 		return nil
 	})

@@ -149,6 +149,9 @@ func (op *operation) patchOnce(ctx context.Context, c change, stored client.Obje
 	}
 	if patch.Changed != 0 || op.mustSend(stored) {
 		res, err := op.store(ctx, patch, stored, want)
+		if err == nil && op.statusIgnored(stored, want, res) {
+			return op.hiddenSubresource()
+		}
 		if res != nil {
 			op.refresh(stored, res, c.written)
 		}

@@ -102,6 +102,8 @@ func update(ctx context.Context, k Kind, obj client.Object, in intent, opts []Op
 		op.skipped(ctx)
 	} else if res, err = op.sendUpdate(ctx, stored); err != nil {
 		return err
+	} else if op.statusIgnored(stored, obj, res) {
+		return op.hiddenSubresource()
 	}
 	op.refresh(stored, res, op.inSections)
 	return nil

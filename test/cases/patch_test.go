@@ -326,3 +326,28 @@ func TestTheRealWriteCanFollowADryRun(t *testing.T) {
 		equal(w, "owned", ownedBy(read(w, "new", &gadget{})), `{"f:spec":{"f:value":{}}}`)
 	})
 }
+
+func TestStatusThatTheServerIgnoresIsAnError(t *testing.T) {
+	both(t, nil, func(w *world, g *gadget) {
+		unaware := write.Kind{Client: w.ours}
+		edited := g.DeepCopy()
+		tracked := write.Track(unaware, edited)
+		edited.Status.Phase = "x"
+		for name, err := range map[string]error{
+			"Patch":           write.Patch(w.ctx, unaware, g, func(g *gadget) { g.Status.Phase = "x" }),
+			"Update":          write.Update(w.ctx, unaware, edited),
+			"Commit":          tracked.Commit(w.ctx),
+			"ServerSideApply": write.ServerSideApply(w.ctx, unaware, &gadget{ObjectMeta: w.named("k"), Status: status{Phase: "x"}}, owner),
+		} {
+			if err == nil || !strings.Contains(err.Error(), "status=true") {
+				w.Errorf("%s gave %v", name, err)
+			}
+		}
+		equal(w, "our edit", edited.Status.Phase, "x")
+
+		note := &testapi.Note{ObjectMeta: w.named("n"), Status: testapi.NoteText{Text: "applied"}}
+		w.must(ops.Notes(w.ours).ServerSideApply(w.ctx, note, owner))
+		note.Status.Text = "updated"
+		w.must(ops.Notes(w.ours).Update(w.ctx, note))
+	})
+}
