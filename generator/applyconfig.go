@@ -13,6 +13,8 @@ import (
 // and the usual code-generator scripts put their folder of apply configurations.
 var applyParents = []string{".", "client", "client-go", "generated", "pkg", "pkg/client", "pkg/generated"}
 
+const vendorAdvice = " (if you vendor, import the configurations' package and run go mod vendor)"
+
 // findApplyConfig looks for k's apply configuration, in the stated package if there is one.
 func (s *selection) findApplyConfig(k *kind, stated string) {
 	p := k.pkg()
@@ -20,7 +22,7 @@ func (s *selection) findApplyConfig(k *kind, stated string) {
 	case stated != "":
 		k.applyPackage = stated
 		if target := s.lookup(stated); target.failure != "" {
-			s.problems.add(k.decl.position(), "cannot read %s, the applyConfig of %s: %s; check the import path", stated, k.decl.name(), target.failure)
+			s.problems.add(k.decl.position(), "cannot read %s, the applyConfig of %s: %s; check the import path"+vendorAdvice, stated, k.decl.name(), target.failure)
 		} else if !hasApplyConfig(target.dir, k) {
 			s.problems.add(k.decl.position(), "package %s has no %sApplyConfiguration with an IsApplyConfiguration method; "+
 				"check the applyConfig option, or regenerate that package with tools for Kubernetes 1.34 or later", stated, k.decl.name())
@@ -34,6 +36,8 @@ func (s *selection) findApplyConfig(k *kind, stated string) {
 	}
 
 	switch {
+	case k.applyPackage == "" && strings.HasSuffix(filepath.ToSlash(p.dir), "/vendor/"+p.path):
+		k.noApply = "no apply configuration was found" + vendorAdvice
 	case k.applyPackage == "":
 		k.noApply = "no apply configuration was found"
 	case !s.out.mayImport(k.applyPackage):

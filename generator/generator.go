@@ -73,7 +73,7 @@ func survey(ctx context.Context, cfg Config) (*selection, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := newLoader(dir, cfg.Env, out.file)
+	l := newLoader(dir, cfg.Env, out)
 	if len(cfg.Args) == 0 {
 		return nil, adviseArguments(ctx, l, out, cfg.Origin)
 	}

@@ -146,6 +146,24 @@ func TestBrokenProjectsAreRefused(t *testing.T) {
 			func(p *project) { p.write(typesFile, "\xff\xfep\x00a\x00c\x00k\x00") },
 			"api/v1/types.go:1:1: illegal UTF-8 encoding",
 		},
+		"two directives, one output": {
+			func(p *project) {
+				p.write("doc.go", "package p\n\n//go:generate go tool opsgen -output ops/zz_generated.ops.go ./api/v1\r\n"+
+					"//go:generate go tool opsgen -output=other.go ./api/v1\n//go:generate go tool opsgen -check -output ops/zz_generated.ops.go ./api/v1\n"+
+					"//go:generate go run example.com/cmd/opsgen@v1 k8s.io/api/apps/v1 -output=./ops/zz_generated.ops.go\n")
+			},
+			"doc.go:6:1: this directive would overwrite the output of the one at doc.go:3;",
+		},
+		"import cycle in a file with no type": {
+			func(p *project) { p.write("api/v1/a.go", "package v1\n\nimport _ \""+projectModule+"/ops\"\n") },
+			"api/v1/a.go:3:8: " + projectModule + "/api/v1 imports the output's package",
+		},
+		"earlier output under another name": {
+			func(p *project) {
+				p.write("ops/old.go", generator.Banner+"\n\npackage ops\n\ntype WidgetClient struct{}\n")
+			},
+			"ops/old.go:5:6: WidgetClient is declared in this earlier output",
+		},
 		"build tag not set":       {(*project).requireBuildTag, "no kinds were found"},
 		"module not required":     {func(p *project) { p.cfg.Args = []string{"example.com/api/v1"} }, "that go.mod requires its module"},
 		"API module not required": {func(p *project) { p.write("api/go.mod", goMod("example.com/api")) }, "that go.mod requires and replaces"},

@@ -19,13 +19,13 @@ import (
 type loader struct {
 	dir    string
 	env    []string
-	output string // never read, since it may be stale or broken
+	output *output // its file is never read, since it may be stale or broken
 	fset   *token.FileSet
 	listed map[string]*pkg
 	wished map[string]bool
 }
 
-func newLoader(dir string, env []string, output string) *loader {
+func newLoader(dir string, env []string, output *output) *loader {
 	return &loader{
 		dir: dir, env: env, output: output,
 		fset: token.NewFileSet(), listed: map[string]*pkg{}, wished: map[string]bool{},
@@ -47,8 +47,8 @@ func (l *loader) list(ctx context.Context, patterns []string) ([]*pkg, error) {
 	}
 	pkgs := make([]*pkg, len(found))
 	for i, f := range found {
-		p := &pkg{fset: l.fset, path: f.ID, name: f.Name, dir: f.Dir}
-		p.filenames = slices.DeleteFunc(f.GoFiles, func(name string) bool { return name == l.output })
+		p := &pkg{fset: l.fset, path: f.ID, name: f.Name, dir: f.Dir, importer: l.output.path}
+		p.filenames = slices.DeleteFunc(f.GoFiles, func(name string) bool { return name == l.output.file })
 		if m := f.Module; m != nil {
 			p.module, p.editable = m.Path, m.Main || (m.Replace != nil && m.Replace.Version == "")
 		}

@@ -18,7 +18,7 @@ const (
 )
 
 // crdMarkers begin the markers that only make sense on a type whose CRD controller-gen writes.
-var crdMarkers = []string{resourceMarker, "kubebuilder:subresource:", "kubebuilder:printcolumn", "kubebuilder:storageversion"}
+var crdMarkers = []string{resourceMarker, "kubebuilder:subresource:", "kubebuilder:printcolumn"}
 
 // marks are what the comments above a type say about it.
 type marks struct {

@@ -39,7 +39,10 @@ func (s *selection) checkNames() {
 					k.typeName(), other.typeName(), name, k.renaming(name, other))
 				break
 			}
-			if pos, taken := s.out.declared[name]; taken {
+			if pos, taken := s.out.declared[name]; taken && s.out.earlier[pos.Filename] {
+				s.problems.add(pos, "%s is declared in this earlier output of opsgen too; delete the file, or write to it with -output", name)
+				break
+			} else if taken {
 				s.problems.add(pos, "%s is declared here, and would be generated for %s too; rename it, or add the argument %s",
 					name, k.typeName(), k.renaming(name, nil))
 				break

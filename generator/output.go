@@ -1,6 +1,7 @@
 package generator
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"go/ast"
@@ -20,10 +21,11 @@ type output struct {
 	path      string // import path
 	name      string
 	declared  map[string]token.Position // by the package's other files
+	earlier   map[string]bool           // those of the files that opsgen wrote
 }
 
 func findOutput(dir string, cfg Config, problems *Problems) (*output, error) {
-	out := &output{file: absolute(dir, cmp.Or(cfg.Output, DefaultOutput)), declared: map[string]token.Position{}}
+	out := &output{file: absolute(dir, cmp.Or(cfg.Output, DefaultOutput)), declared: map[string]token.Position{}, earlier: map[string]bool{}}
 	if base := filepath.Base(out.file); !isGoFile(base) {
 		return nil, fmt.Errorf("the go command would ignore the output %q; give a file name that ends in .go and starts with neither . nor _", cfg.Output)
 	}
@@ -33,6 +35,7 @@ func findOutput(dir string, cfg Config, problems *Problems) (*output, error) {
 	}
 	out.path = importPathOf(folder)
 
+	out.checkDirectives(dir, problems)
 	neighbours := out.readNeighbours()
 	out.name = cmp.Or(cfg.Package, neighbours, identifier(path.Base(out.path)))
 	switch {
@@ -57,7 +60,9 @@ func (o *output) readNeighbours() string {
 		if filename == o.file || !isGoFile(entry.Name()) {
 			continue
 		}
-		f, _ := parser.ParseFile(fset, filename, nil, parser.SkipObjectResolution)
+		src, _ := os.ReadFile(filename)
+		o.earlier[filename] = bytes.Contains(src, []byte(Banner))
+		f, _ := parser.ParseFile(fset, filename, src, parser.SkipObjectResolution)
 		if f == nil || strings.HasSuffix(f.Name.Name, "_test") {
 			continue
 		}

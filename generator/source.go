@@ -23,6 +23,7 @@ type pkg struct {
 	module    string
 	editable  bool // in a folder of the user's, not the module cache
 	filenames []string
+	importer  string // the output's package, which this one must not import
 	failure   string // why the package cannot be used, if it cannot
 
 	files    []*file
@@ -74,7 +75,7 @@ func (p *pkg) read() {
 				return nil //nolint:nilerr // Each file's error is kept, so that all are reported.
 			}
 			r.objects = objectReceivers(src)
-			if needsParsing(src) {
+			if needsParsing(src) || bytes.Contains(src, []byte(strconv.Quote(p.importer))) {
 				r.syntax, r.err = parser.ParseFile(p.fset, name, src, parser.ParseComments|parser.SkipObjectResolution)
 			}
 			return nil

@@ -19,7 +19,7 @@ func TestMarkersBelongWhereControllerGenPutsThem(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	pkgs, err := newLoader(".", nil, "").list(t.Context(), []string{"../testdata/golden/marker-placement/api/v1", "k8s.io/api/core/v1"})
+	pkgs, err := newLoader(".", nil, &output{}).list(t.Context(), []string{"../testdata/golden/marker-placement/api/v1", "k8s.io/api/core/v1"})
 	if err != nil {
 		t.Fatal(err)
 	}
