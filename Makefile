@@ -41,4 +41,4 @@ bench-docs: ## Write the last benchmark's figures and chart into docs/performanc
 	go -C examples run ./hack/bench $(ARGS) -page ../docs/performance.md
 
 bench-micro: ## Time events and every operation.
-	go test -run '^$$' -bench . -benchmem ./runtime/... ./test/micro
+	go test -run '^$$' -bench . -timeout 1h ./test/micro
