@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/opsgen/opsgen/runtime/internal/filter"
@@ -117,23 +116,6 @@ func (op *operation) countOutside() {
 
 func (op *operation) refOf(obj client.Object) window.Object {
 	return window.Object{GroupKind: op.gvk.GroupKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}
-}
-
-// locate corrects the namespace in op.ref to the one that the client will use, so
-// that the pass finds the object among its writes and in the cache.
-func (op *operation) locate(ctx context.Context) {
-	if op.pass == nil {
-		return
-	}
-	if namespaced, err := apiutil.IsGVKNamespaced(op.gvk, op.client.RESTMapper()); err == nil && !namespaced {
-		op.ref.Namespace = ""
-	} else if op.ref.Namespace == "" {
-		// A namespaced client fills in its namespace. Without a name, no request is made.
-		nameless := op.target()
-		nameless.SetName("")
-		_ = op.client.SubResource("").Get(ctx, nameless, nameless)
-		op.ref.Namespace = nameless.GetNamespace()
-	}
 }
 
 func (op *operation) key() client.ObjectKey {

@@ -51,7 +51,7 @@ func Scenarios() []Scenario {
 		{Name: "work-20ms", Objects: 100, Work: 20 * time.Millisecond, Steps: edits},
 		{Name: "100KB", Objects: 100, Bytes: 100_000, Steps: []Step{Create, EditSpec, EditLabel, Resync}},
 		{
-			Name: "2000-objects", Objects: 2000, Steps: []Step{Create, EditSpec, Resync},
+			Name: "2000-objects", Objects: 2000, Rounds: 2, Steps: []Step{Create, EditSpec, Resync},
 			Peers: []peers.Peer{peers.ReadYourWrites, peers.Apply, peers.OpsgenApply, peers.OpsgenPatch},
 		},
 		{Name: "generated-child", Objects: 40, Lag: lag, Quirk: GeneratedChild, Steps: []Step{Create}},
