@@ -23,6 +23,7 @@ type Window[T any] struct {
 	held    []held[T]
 	sending int
 	stall   stall
+	anyGone bool // spares most calls of Gone their search
 }
 
 // Verdict receives each observed event exactly once. echoOf is the write that
@@ -137,7 +138,7 @@ func (w *Window[T]) Empty() bool { return len(w.records) == 0 && w.sending == 0 
 
 // Gone reports whether an event showed the delete of an object that the key wrote.
 func (w *Window[T]) Gone(uid string) bool {
-	return slices.ContainsFunc(w.records, func(r record) bool { return r.UID == uid && r.gone })
+	return w.anyGone && slices.ContainsFunc(w.records, func(r record) bool { return r.UID == uid && r.gone })
 }
 
 func (w *Window[T]) release(verdict Verdict[T]) {
@@ -159,7 +160,7 @@ func (w *Window[T]) match(event Event) *Write {
 	for i := range w.records {
 		switch r := &w.records[i]; {
 		case event.Type == Delete && r.UID == event.UID, event.Replaced != "" && r.UID == event.Replaced:
-			r.gone = true
+			r.gone, w.anyGone = true, true
 		case event.Type == Add && r.Verb == MaybeCreated && r.Object == event.Family && (r.UID == "" || r.UID == event.UID):
 			// One object accounts for one unanswered create, however often it is seen.
 			r.UID, r.settled = event.UID, true

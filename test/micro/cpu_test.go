@@ -164,7 +164,7 @@ func BenchmarkMemory(b *testing.B) {
 	for _, size := range sizes {
 		for _, how := range []string{"PatchStatus", "ServerSideApply"} {
 			b.Run(how+"/"+size.name, func(b *testing.B) {
-				const keys = 1000
+				const keys = 4000
 				answers := &canned{}
 				n := newBench(b, ctrl.Options{Client: client.Options{HTTPClient: &http.Client{Transport: answers}}})
 				stored, gadgets := n.store(n.gadget("g", size.items)), ops.Gadgets(n.mgr.GetClient())
