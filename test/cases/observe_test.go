@@ -10,11 +10,10 @@ import (
 	"time"
 
 	"github.com/go-logr/logr/funcr"
+	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/opsgen/opsgen/internal/testapi"
-	"github.com/opsgen/opsgen/internal/testapi/ops"
 	"github.com/opsgen/opsgen/runtime/opsctrl"
 	"github.com/opsgen/opsgen/runtime/write"
 )
@@ -124,8 +123,9 @@ func TestMetrics(t *testing.T) {
 	p.end()
 	r.begin().end()
 
-	outside := w.metric("opsgen_writes_outside_pass_total", "Note.test.opsgen.example")
-	w.must(ops.Notes(w.ours).Create(w.ctx, &testapi.Note{ObjectMeta: w.named("n")}))
+	// No other test writes this kind.
+	outside := w.metric("opsgen_writes_outside_pass_total", "LimitRange")
+	w.must(write.Create(w.ctx, write.Kind{Client: w.ours}, &corev1.LimitRange{ObjectMeta: w.named("n")}))
 	equal(w, "metrics", map[string]int{
 		"echo":     w.metric("opsgen_events_total", w.ns, "echo"),
 		"enqueued": min(w.metric("opsgen_events_total", w.ns, "enqueued"), 1),
@@ -135,6 +135,6 @@ func TestMetrics(t *testing.T) {
 		"failed":   w.metric("opsgen_writes_total", w.ns, "spec", "failed"),
 		"waits":    w.metric("opsgen_gate_wait_seconds", w.ns),
 		"missed":   w.metric("opsgen_gate_deadlines_missed_total", w.ns),
-		"outside":  w.metric("opsgen_writes_outside_pass_total", "Note.test.opsgen.example") - outside,
+		"outside":  w.metric("opsgen_writes_outside_pass_total", "LimitRange") - outside,
 	}, map[string]int{"echo": 1, "enqueued": 1, "sent": 2, "skipped": 1, "conflict": 1, "failed": 1, "waits": 1, "missed": 1, "outside": 1})
 }
