@@ -32,7 +32,7 @@ func (a *application) typedBody(ctx context.Context) (fields.Tree, error) {
 	if last != nil && (last.owner != a.owner || last.status != a.status) {
 		last = nil
 	}
-	if last != nil && fields.Changed(last.left, a.like)&a.sections == 0 {
+	if last != nil && !fields.Differ(last.left, a.like, a.sections) {
 		return maps.Clone(last.body), nil
 	}
 	body, err := fields.EncodeSet(a.like)
@@ -48,7 +48,7 @@ func (a *application) typedBody(ctx context.Context) (fields.Tree, error) {
 		if err != nil || live == nil {
 			return body, err
 		}
-		if len(managed) == 0 && last != nil && fields.Changed(last.left, live)&a.sections != 0 {
+		if len(managed) == 0 && last != nil && fields.Differ(last.left, live, a.sections) {
 			return body, nil // someone may have taken fields that are to be taken back
 		}
 		if managed = live.GetManagedFields(); !known {

@@ -140,7 +140,7 @@ func (op *operation) patchOnce(ctx context.Context, c change, stored client.Obje
 	if err := c.edit(want); err != nil {
 		return err
 	}
-	if op.label == toObject.label && op.sections&window.Status == 0 && fields.Changed(stored, want)&window.Status != 0 {
+	if op.label == toObject.label && op.sections&window.Status == 0 && fields.Differ(stored, want, window.Status) {
 		return op.errorf("the Patch callback changed status, which the server would ignore; use PatchStatus for that")
 	}
 	patch, err := op.diff(stored, want, fields.ZeroNumbers)

@@ -50,7 +50,11 @@ func (op *operation) unstoredStatus(stored client.Object) fields.Tree {
 // store makes the server hold want. It returns the object as it then is, or nil
 // if nothing was written.
 func (op *operation) store(ctx context.Context, patch fields.Patch, stored, want client.Object) (client.Object, error) {
-	if required := op.unstoredStatus(stored); patch.Changed == 0 && required != nil {
+	var required fields.Tree
+	if patch.Changed == 0 {
+		required = op.unstoredStatus(stored)
+	}
+	if required != nil {
 		patch.Set("status", required)
 		res, rejected, err := op.sendEdits(ctx, patch, stored)
 		if rejected {
@@ -88,11 +92,7 @@ func (op *operation) sendEdits(ctx context.Context, patch fields.Patch, stored c
 		}
 		patch = patch.Over(raw.Object)
 	}
-	typ, data, err := patch.Encode(lockedOn(stored).base)
-	if err != nil {
-		return nil, false, err
-	}
-	res, err = op.sendPatch(ctx, lockedOn(stored), client.RawPatch(typ, data), client.PatchOptions{})
+	res, typ, err := op.sendLocked(ctx, patch, stored)
 	switch {
 	case err == nil:
 		return res, false, nil
@@ -107,6 +107,17 @@ func (op *operation) sendEdits(ctx context.Context, patch fields.Patch, stored c
 	return nil, apierrors.IsInvalid(err), err
 }
 
+// sendLocked sends a patch as it is, locked on stored, and says which format it took.
+func (op *operation) sendLocked(ctx context.Context, patch fields.Patch, stored client.Object) (client.Object, types.PatchType, error) {
+	r := lockedOn(stored)
+	typ, data, err := patch.Encode(r.base)
+	if err != nil {
+		return nil, typ, err
+	}
+	res, err := op.sendPatch(ctx, r, client.RawPatch(typ, data), client.PatchOptions{})
+	return res, typ, err
+}
+
 // undoDefaults stores an explicit zero wherever sent left one out and res has the
 // schema's default instead. Where the schema forbids the zero, the default stays.
 func (op *operation) undoDefaults(ctx context.Context, sent fields.Patch, res, want client.Object) (client.Object, error) {
@@ -115,11 +126,7 @@ func (op *operation) undoDefaults(ctx context.Context, sent fields.Patch, res, w
 	}
 	again, err := sent.Refilled(res, want)
 	for err == nil && again.Changed != 0 {
-		typ, data, failure := again.Encode(lockedOn(res).base)
-		if failure != nil {
-			return res, failure
-		}
-		second, failure := op.sendPatch(ctx, lockedOn(res), client.RawPatch(typ, data), client.PatchOptions{})
+		second, _, failure := op.sendLocked(ctx, again, res)
 		if failure == nil {
 			return second, nil
 		}

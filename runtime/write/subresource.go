@@ -18,7 +18,7 @@ func (op *operation) hiddenSubresource() error {
 // statusIgnored reports whether a write to the main resource meant to change status, and did not.
 func (op *operation) statusIgnored(stored, want, res client.Object) bool {
 	return !op.status && op.sections&window.Status != 0 &&
-		fields.Changed(stored, want)&window.Status != 0 && fields.Changed(stored, res)&window.Status == 0
+		fields.Differ(stored, want, window.Status) && !fields.Differ(stored, res, window.Status)
 }
 
 // statusUnowned reports whether an apply to the main resource had a status, and came to own none of it.

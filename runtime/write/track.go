@@ -51,7 +51,7 @@ func (t *Tracked) Commit(ctx context.Context, opts ...Option) error {
 		if err != nil {
 			return err
 		}
-		if t.catchUp(ctx, op); fields.Changed(t.saved, t.obj)&op.sections == 0 {
+		if t.catchUp(ctx, op); !fields.Differ(t.saved, t.obj, op.sections) {
 			continue
 		}
 		// The order is ours, so status after spec does not show that the pass acted on that spec.

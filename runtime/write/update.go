@@ -88,14 +88,15 @@ func update(ctx context.Context, k Kind, obj client.Object, in intent, opts []Op
 	}
 	noOp := func() bool {
 		return (obj.GetResourceVersion() == "" || sameVersion(obj, stored)) &&
-			fields.Changed(stored, op.body(stored))&op.sections == 0 && !op.mustSend(stored)
+			!fields.Differ(stored, op.body(stored), op.sections) && !op.mustSend(stored)
 	}
 	skip := noOp()
 	if skip {
+		unconfirmed := stored
 		if stored, err = op.confirm(ctx, stored); err != nil {
 			return err
 		}
-		skip = noOp()
+		skip = stored == unconfirmed || noOp()
 	}
 	res := stored
 	if skip {

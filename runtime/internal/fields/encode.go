@@ -19,15 +19,11 @@ func (q Quantity) Equal(other Quantity) bool {
 	return resource.MustParse(string(q)).Equal(resource.MustParse(string(other)))
 }
 
-// Encode returns obj's JSON, without null members. It shares nothing that is
-// mutable with obj, except byte slices.
-func Encode(obj Object) (Tree, error) { return encodeRoot(obj, encoder{}) }
-
-// EncodeSet is [Encode] without the zero structs and other zero values that
-// encoding/json keeps in spite of omitempty: what is left is what was set.
-func EncodeSet(obj Object) (Tree, error) { return encodeRoot(obj, encoder{onlySet: true}) }
-
-func encodeRoot(obj Object, e encoder) (Tree, error) {
+// EncodeSet returns what is set in obj: its JSON without null members, and without
+// the zero structs that encoding/json keeps in spite of omitempty. It shares
+// nothing that is mutable with obj, except byte slices.
+func EncodeSet(obj Object) (Tree, error) {
+	e := encoder{onlySet: true}
 	s, v := root(obj)
 	tree, _ := e.value(s, v).(Tree)
 	return tree, e.err

@@ -84,8 +84,8 @@ func TestPatchesOfRandomObjects(t *testing.T) {
 			b.SetManagedFields(a.GetManagedFields())
 			stored := must(json.Marshal(a))
 
-			if encoded := decode(like, must(json.Marshal(must(fields.Encode(a))))); !equality.Semantic.DeepEqual(a, encoded) {
-				t.Fatalf("seed %d: Encode lost something of a %T:\n%s", seed, like, cmp.Diff(a, encoded))
+			if encoded := decode(like, must(json.Marshal(must(fields.EncodeSet(a))))); !equality.Semantic.DeepEqual(a, encoded) {
+				t.Fatalf("seed %d: EncodeSet lost something of a %T:\n%s", seed, like, cmp.Diff(a, encoded))
 			}
 			patch := must(fields.Diff(a, b, everything, fields.Zeros(seed%3)))
 			if patch.Changed != fields.Changed(a, b) {

@@ -41,8 +41,14 @@ func SectionOf(name string) window.Sections {
 var Bookkeeping = []string{"resourceVersion", "generation", "managedFields"}
 
 // Changed returns the sections in which two objects of one Go type differ.
-func Changed(a, b Object) window.Sections {
-	d := differ{sections: ^window.Sections(0), sectionsOnly: true}
+func Changed(a, b Object) window.Sections { return changedAmong(a, b, ^window.Sections(0)) }
+
+// Differ reports whether two objects of one Go type differ in any of the
+// sections. It does not look at the others.
+func Differ(a, b Object, sections window.Sections) bool { return changedAmong(a, b, sections) != 0 }
+
+func changedAmong(a, b Object, sections window.Sections) window.Sections {
+	d := differ{sections: sections, sectionsOnly: true}
 	d.roots(a, b)
 	return d.Changed
 }
