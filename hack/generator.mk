@@ -1,6 +1,7 @@
 # The generator's targets. The Makefile at the root includes this file.
 
 NEWEST_PACKAGES ?= ./...
+NEWEST_MODULES := sigs.k8s.io/controller-runtime k8s.io/api k8s.io/apiextensions-apiserver k8s.io/apimachinery k8s.io/client-go
 
 .PHONY: golden test-generator test-newest bench-generator
 
@@ -13,10 +14,10 @@ test-generator: ## Test the generator: goldens, real API modules, installing, ot
 	GOOS=windows go build ./generator ./cmd/...
 	GOOS=darwin go build ./generator ./cmd/...
 
-test-newest: ## Test against the newest controller-runtime, leaving go.mod as it is.
+test-newest: ## Test against the newest controller-runtime and k8s.io, leaving go.mod as it is.
 	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && cp go.mod go.sum "$$work" && \
-	go get -modfile="$$work/go.mod" -t ./... sigs.k8s.io/controller-runtime@latest && \
-	go list -modfile="$$work/go.mod" -m sigs.k8s.io/controller-runtime && \
+	go get -modfile="$$work/go.mod" -t ./... $(addsuffix @latest,$(NEWEST_MODULES)) && \
+	go list -modfile="$$work/go.mod" -m $(NEWEST_MODULES) && \
 	go build -modfile="$$work/go.mod" $(dir $(wildcard ./testdata/golden/*/ops/zz_generated.ops.go)) && \
 	go test -modfile="$$work/go.mod" -timeout 30m $(NEWEST_PACKAGES)
 

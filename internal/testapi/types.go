@@ -5,7 +5,7 @@
 // +versionName=v1
 package testapi
 
-//go:generate go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.22.0 object crd paths=. output:crd:dir=crd
+//go:generate go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.21.0 object crd paths=. output:crd:dir=crd
 
 import (
 	"path/filepath"

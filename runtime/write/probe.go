@@ -24,33 +24,32 @@ func (p *probe) dryRun() bool {
 	return p.force || slices.ContainsFunc(p.seen, func(dryRun *[]string) bool { return len(*dryRun) > 0 })
 }
 
-func (p *probe) watch(dryRun *[]string, noConsistency *bool) {
+func (p *probe) watch(dryRun *[]string) {
 	if p.seen = append(p.seen, dryRun); p.force {
-		// A read-your-writes client would look for a version that a dry run lacks.
-		*dryRun, *noConsistency = []string{"All"}, true
+		*dryRun = []string{"All"}
 	}
 }
 
 func (p *probe) ApplyToCreate(o *client.CreateOptions) {
-	p.watch(&o.DryRun, &o.DisableReadYourWritesConsistency)
+	p.watch(&o.DryRun)
 }
 
 func (p *probe) ApplyToUpdate(o *client.UpdateOptions) {
-	p.watch(&o.DryRun, &o.DisableReadYourWritesConsistency)
+	p.watch(&o.DryRun)
 }
 
 func (p *probe) ApplyToPatch(o *client.PatchOptions) {
 	p.owner = &o.FieldManager
-	p.watch(&o.DryRun, &o.DisableReadYourWritesConsistency)
+	p.watch(&o.DryRun)
 }
 
 func (p *probe) ApplyToApply(o *client.ApplyOptions) {
 	p.owner = &o.FieldManager
-	p.watch(&o.DryRun, &o.DisableReadYourWritesConsistency)
+	p.watch(&o.DryRun)
 }
 
 func (p *probe) ApplyToDelete(o *client.DeleteOptions) {
-	p.watch(&o.DryRun, &o.DisableReadYourWritesConsistency)
+	p.watch(&o.DryRun)
 }
 
 func (p *probe) ApplyToSubResourceUpdate(o *client.SubResourceUpdateOptions) {

@@ -104,7 +104,7 @@ func (op *operation) reaches(ctx context.Context, cached client.Object) bool {
 	// A client with the manager's mapper probably wraps its client, so asking is cheap.
 	seen := op.target()
 	return identical(op.client.RESTMapper(), local.GetRESTMapper()) &&
-		op.client.Get(ctx, op.key(), seen, client.UnsafeDisableDeepCopy, client.DisableReadYourWritesConsistency) == nil &&
+		op.client.Get(ctx, op.key(), seen, client.UnsafeDisableDeepCopy) == nil &&
 		seen.GetUID() == cached.GetUID()
 }
 
@@ -127,7 +127,7 @@ func (op *operation) stored(ctx context.Context, view client.Object, tolerate wi
 		return obj, nil
 	case held == "":
 		// The caller has no view, so take the one that its client would give.
-		if op.vouched = op.target(); op.client.Get(ctx, op.key(), op.vouched, client.DisableReadYourWritesConsistency) == nil {
+		if op.vouched = op.target(); op.client.Get(ctx, op.key(), op.vouched) == nil {
 			return op.vouched, nil
 		}
 	case held != obj.GetResourceVersion():

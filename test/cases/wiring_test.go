@@ -23,6 +23,7 @@ import (
 
 	"github.com/opsgen/opsgen/internal/testapi"
 	"github.com/opsgen/opsgen/internal/testapi/ops"
+	"github.com/opsgen/opsgen/internal/testenv"
 	"github.com/opsgen/opsgen/runtime/opsctrl"
 	"github.com/opsgen/opsgen/runtime/opstest"
 )
@@ -82,7 +83,7 @@ var wirings = map[string]setup{
 	}),
 	"no priority queue": {manager: func(o *ctrl.Options) { o.Controller.UsePriorityQueue = new(false) }},
 	"read your writes": {manager: func(o *ctrl.Options) {
-		o.Client.Cache = &client.CacheOptions{EnableReadYourWritesConsistency: new(true)}
+		o.Client.Cache, _ = testenv.ReadYourWrites()
 	}},
 	"no managedFields": {manager: func(o *ctrl.Options) { o.Cache.DefaultTransform = cache.TransformStripManagedFields() }},
 	"stock builder":    {wire: parts{true, true, true}.wire},

@@ -18,6 +18,7 @@ import (
 	"github.com/opsgen/opsgen/examples/internal/controller"
 	"github.com/opsgen/opsgen/examples/internal/desired"
 	"github.com/opsgen/opsgen/examples/internal/ops"
+	"github.com/opsgen/opsgen/internal/testenv"
 	"github.com/opsgen/opsgen/runtime/opsctrl"
 )
 
@@ -46,8 +47,12 @@ func (p Peer) Applies() bool { return p == Apply || p == OpsgenApply }
 
 // ClientOptions returns the options for the client of p's manager.
 func (p Peer) ClientOptions() client.Options {
-	consistent := p == ReadYourWrites || p == Apply || p == Predicate
-	return client.Options{Cache: &client.CacheOptions{EnableReadYourWritesConsistency: &consistent}}
+	if p != ReadYourWrites && p != Apply && p != Predicate {
+		return client.Options{}
+	}
+	// Before controller-runtime v0.25 these peers get the ordinary client.
+	cache, _ := testenv.ReadYourWrites()
+	return client.Options{Cache: cache}
 }
 
 // Reconciler returns p's reconciler.
