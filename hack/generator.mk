@@ -1,7 +1,8 @@
 # The generator's targets. The Makefile at the root includes this file.
 
 NEWEST_PACKAGES ?= ./...
-NEWEST_MODULES := sigs.k8s.io/controller-runtime k8s.io/api k8s.io/apiextensions-apiserver k8s.io/apimachinery k8s.io/client-go
+# A controller-runtime release supports one minor version of these, so they get its newest patch.
+KUBERNETES_MODULES := k8s.io/api k8s.io/apiextensions-apiserver k8s.io/apimachinery k8s.io/client-go
 
 .PHONY: golden test-generator test-newest bench-generator
 
@@ -16,8 +17,9 @@ test-generator: ## Test the generator: goldens, real API modules, installing, ot
 
 test-newest: ## Test against the newest controller-runtime and k8s.io, leaving go.mod as it is.
 	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && cp go.mod go.sum "$$work" && \
-	go get -modfile="$$work/go.mod" -t ./... $(addsuffix @latest,$(NEWEST_MODULES)) && \
-	go list -modfile="$$work/go.mod" -m $(NEWEST_MODULES) && \
+	go get -modfile="$$work/go.mod" -t ./... sigs.k8s.io/controller-runtime@latest && \
+	go get -modfile="$$work/go.mod" -t ./... $(addsuffix @patch,$(KUBERNETES_MODULES)) && \
+	go list -modfile="$$work/go.mod" -m sigs.k8s.io/controller-runtime $(KUBERNETES_MODULES) && \
 	go build -modfile="$$work/go.mod" $(dir $(wildcard ./testdata/golden/*/ops/zz_generated.ops.go)) && \
 	go test -modfile="$$work/go.mod" -timeout 30m $(NEWEST_PACKAGES)
 
