@@ -4,9 +4,34 @@ them does not wake the reconcile that made it.
 
 Usage:
 
-	opsgen [flags] argument...
+	opsgen init [-diff] [-ops folder]    adopt opsgen in an existing project
+	opsgen vet [-fix] [package...]       report mistakes in the use of opsgen
+	opsgen [flags] argument...           generate
 
-Run it from the package that should hold the output, usually internal/ops:
+# Init
+
+Init adopts the module that it is run in. It generates clients for the kinds that
+the controllers watch or write, switches the controllers to opsctrl, wraps their
+clients in write.Filtered, and makes writes typed where that means the same. It
+then lists what it changed, what it left alone, and what you need to do. Run it
+again after adding a controller.
+
+	-diff           print the change and write nothing
+	-ops folder     where the clients go (default internal/ops)
+
+# Vet
+
+Vet checks the packages, ./... by default, for writes whose context is not
+Reconcile's, typed writes under the stock builder, and zeros that cannot be
+stored. The program also serves as go vet's -vettool.
+
+	-fix            correct the findings that have a fix
+
+Both pass over a line or function that has the comment //opsgen:ignore.
+
+# Generating
+
+Run opsgen from the package that should hold the output, usually internal/ops:
 
 	//go:generate go tool opsgen ../../api/v1 k8s.io/api/apps/v1.Deployment
 	package ops
@@ -48,7 +73,8 @@ Flags:
 Packages are found as the go command finds them, so go.work, vendor folders and
 build tags in GOFLAGS apply. They need not compile yet.
 
-The exit status is 0 on success, 1 if the input is refused or -check finds the
-file stale, and 2 if the flags are wrong. A failed run leaves the file as it was.
+The exit status is 0 on success, 1 if the input is refused, vet finds a mistake
+or -check finds the file stale, and 2 if the flags are wrong. A failed run leaves
+every file as it was.
 */
 package main

@@ -10,13 +10,14 @@ import (
 	"path/filepath"
 
 	"github.com/opsgen/opsgen/generator"
+	"github.com/opsgen/opsgen/internal/files"
 )
 
 // readCurrent returns the file on disk, without the line endings and byte order
 // mark that a checkout or an editor on Windows may have added.
 func readCurrent(path string) ([]byte, error) {
 	current, err := os.ReadFile(path)
-	return bytes.ReplaceAll(bytes.TrimPrefix(current, []byte("\ufeff")), []byte("\r\n"), []byte("\n")), err
+	return files.Plain(current), err
 }
 
 // check prints how the file on disk differs from file, and fails if it does.
@@ -30,7 +31,9 @@ func check(file generator.File, stdout io.Writer) error {
 	case bytes.Equal(current, file.Source):
 		return nil
 	}
-	fmt.Fprintf(stdout, "--- on disk\n+++ generated\n%s", lineDiff(string(current), string(file.Source)))
+	if err := files.Diff(stdout, "on disk", current, "generated", file.Source); err != nil {
+		return err
+	}
 	return fmt.Errorf("%s is stale; run opsgen without -check", file.Path)
 }
 
@@ -46,27 +49,5 @@ func save(file generator.File) error {
 	case len(current) > 0 && !bytes.Contains(current, []byte(generator.Banner)) && filepath.Base(file.Path) != generator.DefaultOutput:
 		return fmt.Errorf("%s was not written by opsgen; choose another -output, or delete the file", file.Path)
 	}
-	if err := replace(file.Path, file.Source); err != nil {
-		return fmt.Errorf("writing %s: %w", file.Path, err)
-	}
-	return nil
-}
-
-// replace renames a finished file into place, so that nobody sees half of it.
-func replace(path string, content []byte) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	// The leading dot hides the file from a go command that runs meanwhile.
-	temp, err := os.CreateTemp(dir, ".opsgen-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	_, err = temp.Write(content)
-	if err := errors.Join(err, temp.Chmod(0o644), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), path)
+	return files.Changes{file.Path: file.Source}.Write()
 }

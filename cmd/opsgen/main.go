@@ -6,14 +6,14 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"go/token"
 	"io"
 	"os"
-	"runtime/debug"
-	"strconv"
 	"strings"
 
+	"golang.org/x/tools/go/analysis/unitchecker"
+
 	"github.com/opsgen/opsgen/generator"
+	"github.com/opsgen/opsgen/generator/vet"
 )
 
 // The package's doc comment is also what -help prints.
@@ -27,13 +27,15 @@ const (
 )
 
 func main() {
+	if calledByGoVet(os.Args[1:]) {
+		unitchecker.Main(vet.Analyzers()...)
+	}
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
 }
 
 // A command is a parsed command line.
-type command struct {
-	config               generator.Config
-	check, list, version bool
+type command interface {
+	execute(ctx context.Context, stdout io.Writer) error
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
@@ -54,72 +56,32 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	return 0
 }
 
-// flags binds the flags to cmd. The manual in doc.go describes them.
-func (cmd *command) flags() *flag.FlagSet {
+func parse(args []string) (command, error) {
+	switch {
+	case len(args) > 0 && args[0] == "init":
+		return parseInit(args[1:])
+	case len(args) > 0 && args[0] == "vet":
+		return parseVet(args[1:])
+	}
+	return parseGenerate(args)
+}
+
+// newFlagSet returns flags that print nothing. The manual in doc.go describes them.
+func newFlagSet() *flag.FlagSet {
 	flags := flag.NewFlagSet("opsgen", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	flags.StringVar(&cmd.config.Output, "output", generator.DefaultOutput, "")
-	flags.StringVar(&cmd.config.Package, "package", "", "")
-	flags.StringVar(&cmd.config.Header, "header", "", "")
-	flags.StringVar(&cmd.config.Year, "year", "", "")
-	flags.BoolVar(&cmd.check, "check", false, "")
-	flags.BoolVar(&cmd.list, "list", false, "")
-	flags.BoolVar(&cmd.version, "version", false, "")
 	return flags
 }
 
-func parse(args []string) (command, error) {
-	// The go command is most of a run, and is too short-lived to gain from collecting garbage early.
-	cmd := command{config: generator.Config{Env: append(os.Environ(), "GOGC=400")}}
-	flags := cmd.flags()
-
-	// Flags may follow arguments, so that -check can be appended to a command.
+// parseFlags returns the arguments. Flags may follow them, so that -check can be appended to a command.
+func parseFlags(flags *flag.FlagSet, words []string) ([]string, error) {
+	var args []string
 	for {
-		if err := flags.Parse(args); err != nil {
-			return cmd, err
+		if err := flags.Parse(words); err != nil || flags.NArg() == 0 {
+			return args, err
 		}
-		if flags.NArg() == 0 {
-			break
-		}
-		cmd.config.Args, args = append(cmd.config.Args, flags.Arg(0)), flags.Args()[1:]
+		args, words = append(args, flags.Arg(0)), flags.Args()[1:]
 	}
-	if cmd.check && cmd.list {
-		return cmd, errors.New("-check and -list cannot be combined")
-	}
-	if strings.Trim(cmd.config.Year, "0123456789-, ") != "" {
-		return cmd, fmt.Errorf("-year %q is not a year or a range of years", cmd.config.Year)
-	}
-	// go generate says which line it is running.
-	if line, err := strconv.Atoi(os.Getenv("GOLINE")); err == nil {
-		cmd.config.Origin = token.Position{Filename: os.Getenv("GOFILE"), Line: line, Column: 1}
-	}
-	return cmd, nil
-}
-
-func (cmd command) execute(ctx context.Context, stdout io.Writer) error {
-	switch {
-	case cmd.version:
-		info, ok := debug.ReadBuildInfo()
-		if !ok {
-			return errors.New("this binary carries no version")
-		}
-		fmt.Fprintln(stdout, "opsgen", info.Main.Version, info.GoVersion)
-		return nil
-	case cmd.list:
-		kinds, err := generator.List(ctx, cmd.config)
-		for _, kind := range kinds {
-			fmt.Fprintln(stdout, kind)
-		}
-		return err
-	}
-	file, err := generator.Generate(ctx, cmd.config)
-	if err != nil {
-		return err
-	}
-	if cmd.check {
-		return check(file, stdout)
-	}
-	return save(file)
 }
 
 // report starts each line with a position where there is one, for editors to follow.

@@ -77,22 +77,11 @@ func TestCheck(t *testing.T) {
 
 	out := opsgen(t, exitFailed, "../api/v1.Widget,plural=Gadgets -check")
 	contains(t, out, "is stale")
-	contains(t, out, `+++ generated
-@@ line 17 @@
--// Widgets returns the WidgetClient that works through c.
--func Widgets(c client.Client) WidgetClient {
-+// Gadgets returns the WidgetClient that works through c.
-+func Gadgets(c client.Client) WidgetClient {
-opsgen: `)
+	contains(t, out, "--- on disk\n+++ generated\n@@ ")
+	contains(t, out, "\n-func Widgets(c client.Client) WidgetClient {\n")
+	contains(t, out, "\n+func Gadgets(c client.Client) WidgetClient {\n")
 	if read(t, output) != before {
 		t.Error("-check wrote the file")
-	}
-}
-
-func TestLineDiff(t *testing.T) {
-	got := lineDiff("a\nb\nc\nd\ne", "new\na\nb\nd\ne\nlast")
-	if want := "@@ line 1 @@\n+new\n@@ line 3 @@\n-c\n@@ line 6 @@\n+last\n"; got != want {
-		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }
 
@@ -148,10 +137,39 @@ func TestManualsCoverEveryFlag(t *testing.T) {
 	if !strings.HasPrefix(help, "Opsgen generates") || strings.Contains(help, "package main") {
 		t.Errorf("-help is not the doc comment alone:\n%s", help)
 	}
-	new(command).flags().VisitAll(func(f *flag.Flag) {
+	new(generateCommand).flags().VisitAll(func(f *flag.Flag) {
 		contains(t, help, "\t-"+f.Name+" ")
 		contains(t, reference, "| `-"+f.Name)
 	})
+}
+
+func TestManualsCoverTheSubcommands(t *testing.T) {
+	help, reference := opsgen(t, 0, "init -help"), read(t, "../../docs/migrating.md")
+	for _, flags := range []*flag.FlagSet{new(initCommand).flags(), new(vetCommand).flags()} {
+		flags.VisitAll(func(f *flag.Flag) {
+			contains(t, help, "\t-"+f.Name+" ")
+			contains(t, reference, "`-"+f.Name)
+		})
+	}
+	contains(t, opsgen(t, exitUsage, "init ./api"), `takes no argument such as "./api"`)
+}
+
+func TestVetByItselfAndUnderGoVet(t *testing.T) {
+	tool := filepath.Join(t.TempDir(), "opsgen.exe")
+	must(t, exec.CommandContext(t.Context(), "go", "build", "-o", tool, ".").Run())
+	enterProject(t)
+	write(t, "spec.go", "package ops\n\ntype Spec struct {\n\t// +default=true\n\tOn bool `json:\"on,omitempty\"`\n}\n")
+	if out := opsgen(t, 0, "vet"); out != "" {
+		t.Errorf("printed %q", out)
+	}
+
+	write(t, "use.go", "package ops\n\nvar _ = Spec{On: false}\n")
+	const finding = "use.go:3:18: On cannot be stored as false"
+	contains(t, opsgen(t, exitFailed, "vet -fix ."), finding)
+	out, err := exec.CommandContext(t.Context(), "go", "vet", "-vettool", tool, ".").CombinedOutput()
+	if contains(t, string(out), finding); err == nil {
+		t.Error("go vet passed")
+	}
 }
 
 // Initialising these packages would take longer than a typical run.
