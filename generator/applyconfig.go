@@ -18,7 +18,7 @@ const vendorAdvice = " (if you vendor, import the configurations' package and ru
 // findApplyConfig looks for k's apply configuration, in the stated package if there is one.
 func (s *selection) findApplyConfig(k *kind, stated string) {
 	p := k.pkg()
-	switch groupVersion, builtin := strings.CutPrefix(p.path, builtinPrefix); {
+	switch groupVersion, builtin := strings.CutPrefix(p.path, apiModule+"/"); {
 	case stated != "":
 		k.applyPackage = stated
 		if target := s.lookup(stated); target.failure != "" {

@@ -11,13 +11,14 @@ import (
 )
 
 const (
-	contextPackage = "context"
-	clientPackage  = "sigs.k8s.io/controller-runtime/pkg/client"
-	writePackage   = "github.com/opsgen/opsgen/runtime/write"
+	contextPackage        = "context"
+	clientPackage         = "sigs.k8s.io/controller-runtime/pkg/client"
+	controllerutilPackage = "sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	writePackage          = "github.com/opsgen/opsgen/runtime/write"
 )
 
 // localNames are the parameters of generated functions, which would hide an import.
-var localNames = []string{"c", "config", "ctx", "edit", "key", "name", "o", "obj", "opts", "owner"}
+var localNames = []string{"c", "config", "ctx", "edit", "keep", "key", "name", "o", "obj", "opts", "owner", "parent", "pod", "replicas"}
 
 // nameImports gives every package that the output may use a name that depends
 // on its path, and not on the order of the arguments.
@@ -40,7 +41,7 @@ func nameImports(f *jen.File, out *output, kinds []*kind) {
 		f.ImportAlias(path, name)
 		return name
 	}
-	for _, path := range []string{contextPackage, clientPackage, writePackage} {
+	for _, path := range []string{contextPackage, clientPackage, controllerutilPackage, writePackage} {
 		if name := claim(path, "", 1); name == alias(path, 1) {
 			f.ImportName(path, name)
 		}

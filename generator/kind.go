@@ -3,10 +3,7 @@ package generator
 import (
 	"cmp"
 	"go/token"
-	"strings"
 )
-
-const builtinPrefix = "k8s.io/api/"
 
 // A kind is an API type that gets a client.
 type kind struct {
@@ -18,6 +15,10 @@ type kind struct {
 	verbs        clientTags
 	lastApplied  bool
 	applyPackage string
+
+	statusAssumed bool   // only +genclient suggests the status subresource, so the CRD may lack it
+	scalable      bool   // it has a scale subresource
+	replicasPath  string // the field that the scale subresource sets, if that is known
 
 	// Each of these says why the kind lacks something, and is empty if it has it.
 	noList, noSubresource, noApply string
@@ -37,7 +38,7 @@ func claimsKind(d *decl, m marks) bool {
 	// Projects older than object:root only ask for a deep copy. So do request
 	// bodies such as Scale, but those have no list.
 	p := d.file.pkg
-	return m.deepCopy && (m.crd || p.byName[d.name()+"List"] != nil) && !strings.HasPrefix(p.path, builtinPrefix)
+	return m.deepCopy && (m.crd || p.byName[d.name()+"List"] != nil) && !isBuiltIn(p.path)
 }
 
 // isObject reports whether d is a runtime.Object, or will be once deep copies are generated.
@@ -82,6 +83,13 @@ func (s *selection) describe(d *decl, m marks, sh shape, pattern string) *kind {
 		k.verbs = m.client
 	}
 	k.noSubresource = whyNoSubresource(k.status, m)
+	builtIn := isBuiltIn(k.pkg().path)
+	k.statusAssumed = k.noSubresource == "" && !builtIn && !m.status && m.options.status == unsaid
+	k.scalable = m.replicasPath != "" || m.client.scale
+	k.replicasPath = m.replicasPath
+	if k.scalable && builtIn {
+		k.replicasPath = builtInReplicasPath
+	}
 	s.findApplyConfig(k, m.options.applyConfig)
 
 	if m.options.status == on && !k.status.exists {
@@ -121,6 +129,14 @@ func whyNoSubresource(status section, m marks) string {
 		return "the type is marked +genclient:noStatus"
 	case !m.client.allows("updateStatus"):
 		return verbsLeftOut
+	}
+	return ""
+}
+
+// noReplicasPath gives a reason if the runtime could not tell how many replicas an object has.
+func (k *kind) noReplicasPath() string {
+	if k.replicasPath == "" {
+		return "the type is not marked +" + scaleMarker + ", which says where its replicas are"
 	}
 	return ""
 }

@@ -11,6 +11,7 @@ import (
 const (
 	rootMarker         = "kubebuilder:object:root"
 	statusMarker       = "kubebuilder:subresource:status"
+	scaleMarker        = "kubebuilder:subresource:scale"
 	resourceMarker     = "kubebuilder:resource"
 	skipVersionMarker  = "kubebuilder:skipversion"
 	applyPackageMarker = "kubebuilder:ac:output:package"
@@ -22,14 +23,15 @@ var crdMarkers = []string{resourceMarker, "kubebuilder:subresource:", "kubebuild
 
 // marks are what the comments above a type say about it.
 type marks struct {
-	root        bool   // +kubebuilder:object:root
-	crd         bool   // controller-gen writes its CRD
-	status      bool   // +kubebuilder:subresource:status
-	skipVersion bool   // +kubebuilder:skipversion
-	deepCopy    bool   // deepcopy-gen makes it a runtime.Object
-	resource    string // its plural in URLs, if stated
-	client      clientTags
-	options     options
+	root         bool   // +kubebuilder:object:root
+	crd          bool   // controller-gen writes its CRD
+	status       bool   // +kubebuilder:subresource:status
+	skipVersion  bool   // +kubebuilder:skipversion
+	deepCopy     bool   // deepcopy-gen makes it a runtime.Object
+	resource     string // its plural in URLs, if stated
+	replicasPath string
+	client       clientTags
+	options      options
 }
 
 // resourceArguments are those of +kubebuilder:resource. controller-tools has
@@ -40,6 +42,12 @@ type resourceArguments struct {
 	Categories []string `marker:",optional"`
 	Singular   string   `marker:",optional"`
 	Scope      string   `marker:",optional"`
+}
+
+type scaleArguments struct {
+	SpecPath     string  `marker:"specpath"`
+	StatusPath   string  `marker:"statuspath"`
+	SelectorPath *string `marker:"selectorpath"`
 }
 
 func readMarks(d *decl, problems *Problems) marks {
@@ -72,6 +80,9 @@ func readMarks(d *decl, problems *Problems) marks {
 			if args, _ := parseMarker[resourceArguments](resourceMarker, text); args.Path != "" {
 				m.resource = args.Path
 			}
+		case strings.HasPrefix(name, scaleMarker+":"):
+			args, _ := parseMarker[scaleArguments](scaleMarker, text)
+			m.replicasPath = args.SpecPath
 		case d.file.pkg.editable:
 			// A typo in someone else's package cannot be fixed, and their CRDs reflect it.
 			if guess := misspeltMarker(name); guess != "" {
@@ -142,8 +153,8 @@ func (p *pkg) eachMarker(prefix string, visit func(f *file, c *ast.Comment, text
 
 // clientTags are the +genclient tags of a type.
 type clientTags struct {
-	present, noStatus, noVerbs bool
-	only, skipped              []string // verbs
+	present, noStatus, noVerbs, scale bool
+	only, skipped                     []string // verbs
 }
 
 func readClientTags(tags map[string][]string) clientTags {
@@ -152,6 +163,7 @@ func readClientTags(tags map[string][]string) clientTags {
 		present:  has(clientTag),
 		noStatus: has(clientTag + ":noStatus"),
 		noVerbs:  has(clientTag + ":noVerbs"),
+		scale:    slices.Contains(tagValues(tags[clientTag+":method"]), "subresource=scale"),
 		only:     tagValues(tags[clientTag+":onlyVerbs"]),
 		skipped:  tagValues(tags[clientTag+":skipVerbs"]),
 	}

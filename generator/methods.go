@@ -2,154 +2,251 @@ package generator
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/dave/jennifer/jen"
 )
 
-// A method is one row of the table of operations. Its body is a call of the
-// function of the same name in the runtime's write package.
+// A method is one operation of a generated client. Its body is a single call
+// into the runtime, so that all logic lives there once.
 type method struct {
 	name    string
 	doc     string // continues a sentence that starts with the name; %s is the kind
-	missing string // why the kind cannot have the method, if it cannot
-	params  []jen.Code
-	results []jen.Code
-	typeArg jen.Code
-	args    []jen.Code
+	missing string // why the kind cannot have the method, or "" if it can
+	params  []param
+	results []jen.Code // nil means error
+	call    jen.Code   // nil means write.Client's method of this name, given every parameter
 }
 
-// methods returns the table for k, with the rows that it cannot support.
+// A param is a parameter of a method.
+type param struct {
+	name     string
+	typ      jen.Code
+	variadic bool
+}
+
+var (
+	ctxParam     = param{name: "ctx", typ: jen.Qual(contextPackage, "Context")}
+	ownerParam   = param{name: "owner", typ: jen.Qual(clientPackage, "FieldOwner")}
+	writeOptions = param{name: "opts", typ: jen.Qual(writePackage, "Option"), variadic: true}
+	listOptions  = param{name: "opts", typ: jen.Qual(clientPackage, "ListOption"), variadic: true}
+)
+
+// writeParams puts params between the context and the write options.
+func writeParams(params ...param) []param {
+	return slices.Concat([]param{ctxParam}, params, []param{writeOptions})
+}
+
+func (k *kind) objParam() param { return param{name: "obj", typ: k.pointer()} }
+
+// pointer is the type of k's objects.
+func (k *kind) pointer() jen.Code { return jen.Op("*").Qual(k.pkg().path, k.decl.name()) }
+
+// methods returns k's methods in the order of the output, including those that it cannot have.
 func (k *kind) methods() []method {
-	var (
-		object    = jen.Qual(k.pkg().path, k.decl.name())
-		list      = jen.Qual(k.pkg().path, k.decl.name()+"List")
-		ctxParam  = jen.Id("ctx").Qual(contextPackage, "Context")
-		objParam  = jen.Id("obj").Op("*").Add(object)
-		owner     = jen.Id("owner").Qual(clientPackage, "FieldOwner")
-		finalizer = jen.Id("name").String()
-		config    = jen.Id("config").Op("*").Qual(k.applyPackage, k.decl.name()+"ApplyConfiguration")
-
-		ctx, kind, obj, opts = jen.Id("ctx"), jen.Id("c").Dot("kind"), jen.Id("obj"), jen.Id("opts").Op("...")
-
-		noPatch       = k.lacksVerb("get", "patch") // A patch reads the object again after a conflict.
-		noStatusPatch = cmp.Or(k.noSubresource, noPatch)
+	return slices.Concat(
+		k.readMethods(), k.lifecycleMethods(), k.specMethods(), k.statusMethods(),
+		k.subresourceMethods(), k.finalizerMethods(), k.trackMethods(), k.lastAppliedMethods(),
 	)
-	// writer builds a method that takes a context first and write options last.
-	writer := func(name, doc, missing string, params []jen.Code, args ...jen.Code) method {
-		return method{
-			name: name, doc: doc, missing: missing,
-			params:  append(append(codes(ctxParam), params...), jen.Id("opts").Op("...").Qual(writePackage, "Option")),
-			results: codes(jen.Error()),
-			args:    append(append(codes(ctx, kind), args...), opts),
-		}
-	}
-	patcher := func(name, doc, missing string, s section) method {
-		return writer(name, doc, cmp.Or(missing, s.unusable), codes(objParam, editParam(s.typ.code())), obj, s.editor(object))
-	}
-	applier := func(name, doc, missing string) method {
-		m := writer(name, doc, cmp.Or(missing, k.lacksVerb("apply"), k.noApply), codes(config, owner), jen.Id("config"), jen.Id("owner"))
-		m.typeArg = object
-		return m
-	}
+}
 
-	table := []method{
-		{
-			name: "Get", doc: "returns the %s that key names.", missing: k.lacksVerb("get"),
-			params:  codes(ctxParam, jen.Id("key").Qual(clientPackage, "ObjectKey")),
-			results: codes(jen.Op("*").Add(object), jen.Error()),
-			typeArg: object, args: codes(ctx, kind, jen.Id("key")),
+// whyNoPatch also asks for get, because a patch reads the object again after a conflict.
+func (k *kind) whyNoPatch() string { return k.lacksVerb("get", "patch") }
+
+func (k *kind) readMethods() []method {
+	list := jen.Op("*").Qual(k.pkg().path, k.decl.name()+"List")
+	return []method{{
+		name:    "Get",
+		doc:     "returns the %s that key names.",
+		missing: k.lacksVerb("get"),
+		params:  []param{ctxParam, {name: "key", typ: jen.Qual(clientPackage, "ObjectKey")}},
+		results: []jen.Code{k.pointer(), jen.Error()},
+	}, {
+		name:    "List",
+		doc:     "returns every %s that matches opts.",
+		missing: cmp.Or(k.lacksVerb("list"), k.noList),
+		params:  []param{ctxParam, listOptions},
+		results: []jen.Code{list, jen.Error()},
+		call:    jen.Qual(writePackage, "List").Types(list).Call(jen.Id("ctx"), runtimeClient(), jen.Id("opts").Op("...")),
+	}}
+}
+
+func (k *kind) lifecycleMethods() []method {
+	return []method{{
+		name:    "Create",
+		doc:     "creates obj and fills it in from the server's response.",
+		missing: k.lacksVerb("create"),
+		params:  writeParams(k.objParam()),
+	}, {
+		name: "CreateOrPatch",
+		doc: "reads the %s that obj names into obj and calls edit on it.\n" +
+			"It then creates the object if there was none, or patches what edit changed.\n" +
+			"If edit fails, nothing is written. After a conflict, edit may run again.",
+		missing: k.lacksVerb("get", "create", "patch"),
+		params:  writeParams(k.objParam(), param{name: "edit", typ: jen.Func().Params(k.pointer()).Error()}),
+		results: []jen.Code{jen.Qual(controllerutilPackage, "OperationResult"), jen.Error()},
+	}, {
+		name:    "Delete",
+		doc:     "deletes obj.",
+		missing: k.lacksVerb("delete"),
+		params:  []param{ctxParam, k.objParam(), {name: "opts", typ: jen.Qual(clientPackage, "DeleteOption"), variadic: true}},
+	}, {
+		name:    "Prune",
+		doc:     "deletes every %s that matches opts, has parent as its\ncontroller and is not in keep.",
+		missing: cmp.Or(k.lacksVerb("list", "get", "delete"), k.noList),
+		params: []param{
+			ctxParam,
+			{name: "parent", typ: jen.Qual(clientPackage, "Object")},
+			{name: "keep", typ: jen.Index().Add(k.pointer())},
+			listOptions,
 		},
-		{
-			name: "List", doc: "returns every %s that matches opts.", missing: cmp.Or(k.lacksVerb("list"), k.noList),
-			params:  codes(ctxParam, jen.Id("opts").Op("...").Qual(clientPackage, "ListOption")),
-			results: codes(jen.Op("*").Add(list), jen.Error()),
-			typeArg: list, args: codes(ctx, kind, opts),
-		},
-		writer("Create", "creates obj and fills it in from the server's answer.", k.lacksVerb("create"), codes(objParam), obj),
-		{
-			name: "Delete", doc: "deletes obj.", missing: k.lacksVerb("delete"),
-			params:  codes(ctxParam, objParam, jen.Id("opts").Op("...").Qual(clientPackage, "DeleteOption")),
-			results: codes(jen.Error()), args: codes(ctx, kind, obj, opts),
-		},
-		writer("Update", "replaces the stored %s with obj, leaving any status subresource alone.",
-			k.lacksVerb("update"), codes(objParam), obj),
-		writer("Patch", "stores what edit changes in the %s, outside any status subresource.\nAfter a conflict, edit may run again.",
-			noPatch, codes(objParam, editParam(object)), obj, jen.Id("edit")),
-		patcher("PatchSpec", "stores what edit changes in the spec.\nAfter a conflict, edit may run again.", noPatch, k.spec),
-		writer("ServerSideApply", "applies the fields that are set in obj, outside any status\nsubresource, as owner.",
-			noPatch, codes(objParam, owner), obj, jen.Id("owner")),
-		applier("Apply", "applies config, outside any status subresource, as owner.", noPatch),
-		writer("UpdateStatus", "replaces the stored status with that of obj.", k.noSubresource, codes(objParam), obj),
-		patcher("PatchStatus", "stores what edit changes in the status.\nAfter a conflict, edit may run again.", noStatusPatch, k.status),
-		writer("ServerSideApplyStatus", "applies the status fields that are set in obj, as owner.",
-			noStatusPatch, codes(objParam, owner), obj, jen.Id("owner")),
-		applier("ApplyStatus", "applies the status in config, as owner.", noStatusPatch),
-		writer("AddFinalizer", "adds the named finalizer to obj, unless it is there already.",
-			noPatch, codes(objParam, finalizer), obj, jen.Id("name")),
-		writer("RemoveFinalizer", "removes the named finalizer from obj, if it is there.",
-			noPatch, codes(objParam, finalizer), obj, jen.Id("name")),
-		{
-			name: "Track", doc: "notes obj as it is now, so that Commit can store later edits to it.", missing: noPatch,
-			params:  codes(objParam),
-			results: codes(jen.Op("*").Qual(writePackage, "Tracked")), args: codes(kind, obj),
-		},
+	}}
+}
+
+// These sentences end the docs of every patch and every apply.
+const (
+	patchRetries = "\nAfter a conflict, edit may run again."
+	applyForces  = "\nIt forces: fields that other managers own are taken over, unless opts has\nwrite.NoForce."
+)
+
+// specMethods write everything but a status subresource.
+func (k *kind) specMethods() []method {
+	exceptStatus := ""
+	if k.noSubresource == "" {
+		exceptStatus = "\nIt does not write the status."
 	}
+	return []method{{
+		name:    "Update",
+		doc:     "replaces the stored %s with obj." + exceptStatus,
+		missing: k.lacksVerb("update"),
+		params:  writeParams(k.objParam()),
+	}, {
+		name: "Patch",
+		doc: "calls edit on obj itself and saves what changed. Edits that were\n" +
+			"already made to obj in place are saved too." + exceptStatus + patchRetries,
+		missing: k.whyNoPatch(),
+		params:  writeParams(k.objParam(), param{name: "edit", typ: jen.Func().Params(k.pointer())}),
+	},
+		k.sectionPatch("PatchSpec", "spec", k.spec, k.whyNoPatch()),
+		{
+			name:    "ServerSideApply",
+			doc:     "applies the fields that are set in obj, as owner." + exceptStatus + applyForces,
+			missing: k.whyNoPatch(),
+			params:  writeParams(k.objParam(), ownerParam),
+		},
+		k.configApply("Apply", "applies config, as owner."+exceptStatus, k.whyNoPatch()),
+	}
+}
+
+func (k *kind) statusMethods() []method {
+	noPatch := cmp.Or(k.noSubresource, k.whyNoPatch())
+	return []method{
+		{
+			name:    "UpdateStatus",
+			doc:     "replaces the stored status with that of obj.",
+			missing: k.noSubresource,
+			params:  writeParams(k.objParam()),
+		},
+		k.sectionPatch("PatchStatus", "status", k.status, noPatch),
+		{
+			name:    "ServerSideApplyStatus",
+			doc:     "applies the status fields that are set in obj, as owner." + applyForces,
+			missing: noPatch,
+			params:  writeParams(k.objParam(), ownerParam),
+		},
+		k.configApply("ApplyStatus", "applies the status in config, as owner.", noPatch),
+	}
+}
+
+// sectionPatch returns a method whose callback gets only the spec or the status.
+func (k *kind) sectionPatch(name, key string, s section, missing string) method {
+	return method{
+		name: name,
+		doc: "calls edit on the " + key + " of obj itself and saves what changed.\n" +
+			"Edits that were already made to the " + key + " in place are saved too." + patchRetries,
+		missing: cmp.Or(missing, s.unusable),
+		params:  writeParams(k.objParam(), param{name: "edit", typ: jen.Func().Params(jen.Op("*").Add(s.typ.code()))}),
+		call:    runtimeClient().Dot(name).Call(jen.Id("ctx"), jen.Id("obj"), s.editor(k.pointer()), jen.Id("opts").Op("...")),
+	}
+}
+
+// configApply returns a method that takes an apply configuration.
+func (k *kind) configApply(name, doc, missing string) method {
+	config := jen.Op("*").Qual(k.applyPackage, k.decl.name()+"ApplyConfiguration")
+	return method{
+		name:    name,
+		doc:     doc + applyForces,
+		missing: cmp.Or(missing, k.lacksVerb("apply"), k.noApply),
+		params:  writeParams(param{name: "config", typ: config}, ownerParam),
+	}
+}
+
+// subresourceMethods are for few kinds, so a listing does not report the others as lacking them.
+func (k *kind) subresourceMethods() []method {
+	var methods []method
+	if k.scalable {
+		methods = append(methods, method{
+			name:    "Scale",
+			doc:     "sets the replicas of obj through its scale subresource, and\nbrings obj up to date.",
+			missing: cmp.Or(k.lacksVerb("get"), k.noReplicasPath()),
+			params:  writeParams(k.objParam(), param{name: "replicas", typ: jen.Int32()}),
+		})
+	}
+	if k.typeName() == podType {
+		methods = append(methods, method{
+			name: "Evict",
+			doc: "asks the server to evict pod. If a disruption budget forbids that,\n" +
+				"the error satisfies apierrors.IsTooManyRequests.",
+			params: writeParams(param{name: "pod", typ: k.pointer()}),
+		})
+	}
+	return methods
+}
+
+func (k *kind) finalizerMethods() []method {
+	params := writeParams(k.objParam(), param{name: "name", typ: jen.String()})
+	return []method{{
+		name:    "AddFinalizer",
+		doc:     "adds the named finalizer to obj, unless it is there already.",
+		missing: k.whyNoPatch(),
+		params:  params,
+	}, {
+		name:    "RemoveFinalizer",
+		doc:     "removes the named finalizer from obj, if it is there.",
+		missing: k.whyNoPatch(),
+		params:  params,
+	}}
+}
+
+func (k *kind) trackMethods() []method {
+	return []method{{
+		name:    "Track",
+		doc:     "notes obj as it is now, so that Commit can save later edits to it.",
+		missing: k.whyNoPatch(),
+		params:  []param{k.objParam()},
+		results: []jen.Code{jen.Op("*").Qual(writePackage, "Tracked")},
+	}}
+}
+
+func (k *kind) lastAppliedMethods() []method {
 	if !k.lastApplied {
-		return table
+		return nil
 	}
-	return append(table,
-		method{
-			name: "SpecChanged", doc: "reports whether the spec of obj differs from the one last\nrecorded, or none is recorded.",
-			params: codes(objParam), results: codes(jen.Bool(), jen.Error()), args: codes(obj, k.spec.address("obj")),
-		},
-		method{
-			name: "LastAppliedSpec", doc: "returns the spec last recorded on obj, or nil if there is none.",
-			params: codes(objParam), results: codes(jen.Op("*").Add(k.spec.typ.code()), jen.Error()),
-			typeArg: k.spec.typ.code(), args: codes(obj),
-		},
-		writer("RecordAppliedSpec", "records the spec of obj in an annotation on it.", "", codes(objParam), obj, k.spec.address("obj")),
-	)
-}
-
-func codes(items ...jen.Code) []jen.Code { return items }
-
-func editParam(typ jen.Code) jen.Code { return jen.Id("edit").Func().Params(jen.Op("*").Add(typ)) }
-
-// field selects the section of the object in a variable.
-func (s section) field(variable string) *jen.Statement {
-	selected := jen.Id(variable)
-	for _, name := range s.selector {
-		selected.Dot(name)
-	}
-	return selected
-}
-
-// address is a pointer to the section's value.
-func (s section) address(variable string) jen.Code {
-	if s.pointer {
-		return s.field(variable)
-	}
-	return jen.Op("&").Add(s.field(variable))
-}
-
-// editor is a function of the whole object that runs edit on the section.
-func (s section) editor(object jen.Code) jen.Code {
-	call := jen.Id("edit").Call(s.address("o"))
-	if s.pointer {
-		call = jen.Qual(writePackage, "EditPointer").Call(jen.Op("&").Add(s.field("o")), jen.Id("edit"))
-	}
-	// Values, unlike Block, keeps the braces on one line.
-	return jen.Func().Params(jen.Id("o").Op("*").Add(object)).Values(call)
-}
-
-func (s spelling) code() jen.Code {
-	code := jen.Null()
-	for _, q := range s {
-		if q.path == "" {
-			code.Op(q.name)
-		} else {
-			code.Qual(q.path, q.name)
-		}
-	}
-	return code
+	spec := k.spec.typ.code()
+	return []method{{
+		name:    "SpecChanged",
+		doc:     "reports whether the spec of obj differs from the one last\nrecorded, or none is recorded.",
+		params:  []param{k.objParam()},
+		results: []jen.Code{jen.Bool(), jen.Error()},
+	}, {
+		name:    "LastAppliedSpec",
+		doc:     "returns the spec last recorded on obj, or nil if there is none.",
+		params:  []param{k.objParam()},
+		results: []jen.Code{jen.Op("*").Add(spec), jen.Error()},
+		call:    jen.Qual(writePackage, "LastAppliedSpec").Types(spec).Call(jen.Id("obj")),
+	}, {
+		name:   "RecordAppliedSpec",
+		doc:    "records the spec of obj in an annotation on it.",
+		params: writeParams(k.objParam()),
+	}}
 }

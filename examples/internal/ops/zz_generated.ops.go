@@ -11,343 +11,447 @@ import (
 	appsv1ac "k8s.io/client-go/applyconfigurations/apps/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
+
+// If this does not compile, the file was generated for another version of
+// opsgen's runtime. Run go generate with the opsgen that go.mod requires.
+const _ = write.RunGoGenerateIfUndefinedV2
 
 // ConfigMapClient reads and writes ConfigMap objects of k8s.io/api/core/v1.
 type ConfigMapClient struct {
-	kind write.Kind
+	client write.Client[*corev1.ConfigMap]
 }
 
 // ConfigMaps returns the ConfigMapClient that works through c.
 func ConfigMaps(c client.Client) ConfigMapClient {
-	return ConfigMapClient{kind: write.Kind{Client: c}}
+	return ConfigMapClient{client: write.NewClient[*corev1.ConfigMap](c, write.Kind{BuiltIn: true})}
 }
 
 // Get returns the ConfigMap that key names.
 func (c ConfigMapClient) Get(ctx context.Context, key client.ObjectKey) (*corev1.ConfigMap, error) {
-	return write.Get[corev1.ConfigMap](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every ConfigMap that matches opts.
 func (c ConfigMapClient) List(ctx context.Context, opts ...client.ListOption) (*corev1.ConfigMapList, error) {
-	return write.List[corev1.ConfigMapList](ctx, c.kind, opts...)
+	return write.List[*corev1.ConfigMapList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c ConfigMapClient) Create(ctx context.Context, obj *corev1.ConfigMap, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the ConfigMap that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c ConfigMapClient) CreateOrPatch(ctx context.Context, obj *corev1.ConfigMap, edit func(*corev1.ConfigMap) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c ConfigMapClient) Delete(ctx context.Context, obj *corev1.ConfigMap, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored ConfigMap with obj, leaving any status subresource alone.
+// Prune deletes every ConfigMap that matches opts, has parent as its
+// controller and is not in keep.
+func (c ConfigMapClient) Prune(ctx context.Context, parent client.Object, keep []*corev1.ConfigMap, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored ConfigMap with obj.
 func (c ConfigMapClient) Update(ctx context.Context, obj *corev1.ConfigMap, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the ConfigMap, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c ConfigMapClient) Patch(ctx context.Context, obj *corev1.ConfigMap, edit func(*corev1.ConfigMap), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ConfigMapClient) ServerSideApply(ctx context.Context, obj *corev1.ConfigMap, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
-// Apply applies config, outside any status subresource, as owner.
+// Apply applies config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ConfigMapClient) Apply(ctx context.Context, config *corev1ac.ConfigMapApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.Apply[corev1.ConfigMap](ctx, c.kind, config, owner, opts...)
+	return c.client.Apply(ctx, config, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c ConfigMapClient) AddFinalizer(ctx context.Context, obj *corev1.ConfigMap, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c ConfigMapClient) RemoveFinalizer(ctx context.Context, obj *corev1.ConfigMap, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c ConfigMapClient) Track(obj *corev1.ConfigMap) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // DeploymentClient reads and writes Deployment objects of k8s.io/api/apps/v1.
 type DeploymentClient struct {
-	kind write.Kind
+	client write.Client[*appsv1.Deployment]
 }
 
 // Deployments returns the DeploymentClient that works through c.
 func Deployments(c client.Client) DeploymentClient {
-	return DeploymentClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return DeploymentClient{client: write.NewClient[*appsv1.Deployment](c, write.Kind{StatusSubresource: true, BuiltIn: true, ReplicasPath: ".spec.replicas"})}
 }
 
 // Get returns the Deployment that key names.
 func (c DeploymentClient) Get(ctx context.Context, key client.ObjectKey) (*appsv1.Deployment, error) {
-	return write.Get[appsv1.Deployment](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every Deployment that matches opts.
 func (c DeploymentClient) List(ctx context.Context, opts ...client.ListOption) (*appsv1.DeploymentList, error) {
-	return write.List[appsv1.DeploymentList](ctx, c.kind, opts...)
+	return write.List[*appsv1.DeploymentList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c DeploymentClient) Create(ctx context.Context, obj *appsv1.Deployment, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Deployment that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c DeploymentClient) CreateOrPatch(ctx context.Context, obj *appsv1.Deployment, edit func(*appsv1.Deployment) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c DeploymentClient) Delete(ctx context.Context, obj *appsv1.Deployment, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Deployment with obj, leaving any status subresource alone.
+// Prune deletes every Deployment that matches opts, has parent as its
+// controller and is not in keep.
+func (c DeploymentClient) Prune(ctx context.Context, parent client.Object, keep []*appsv1.Deployment, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Deployment with obj.
+// It does not write the status.
 func (c DeploymentClient) Update(ctx context.Context, obj *appsv1.Deployment, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Deployment, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c DeploymentClient) Patch(ctx context.Context, obj *appsv1.Deployment, edit func(*appsv1.Deployment), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c DeploymentClient) PatchSpec(ctx context.Context, obj *appsv1.Deployment, edit func(*appsv1.DeploymentSpec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *appsv1.Deployment) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *appsv1.Deployment) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c DeploymentClient) ServerSideApply(ctx context.Context, obj *appsv1.Deployment, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
-// Apply applies config, outside any status subresource, as owner.
+// Apply applies config, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c DeploymentClient) Apply(ctx context.Context, config *appsv1ac.DeploymentApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.Apply[appsv1.Deployment](ctx, c.kind, config, owner, opts...)
+	return c.client.Apply(ctx, config, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c DeploymentClient) UpdateStatus(ctx context.Context, obj *appsv1.Deployment, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c DeploymentClient) PatchStatus(ctx context.Context, obj *appsv1.Deployment, edit func(*appsv1.DeploymentStatus), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *appsv1.Deployment) { edit(&o.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *appsv1.Deployment) { edit(&o.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c DeploymentClient) ServerSideApplyStatus(ctx context.Context, obj *appsv1.Deployment, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // ApplyStatus applies the status in config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c DeploymentClient) ApplyStatus(ctx context.Context, config *appsv1ac.DeploymentApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ApplyStatus[appsv1.Deployment](ctx, c.kind, config, owner, opts...)
+	return c.client.ApplyStatus(ctx, config, owner, opts...)
+}
+
+// Scale sets the replicas of obj through its scale subresource, and
+// brings obj up to date.
+func (c DeploymentClient) Scale(ctx context.Context, obj *appsv1.Deployment, replicas int32, opts ...write.Option) error {
+	return c.client.Scale(ctx, obj, replicas, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c DeploymentClient) AddFinalizer(ctx context.Context, obj *appsv1.Deployment, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c DeploymentClient) RemoveFinalizer(ctx context.Context, obj *appsv1.Deployment, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c DeploymentClient) Track(obj *appsv1.Deployment) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // ServiceClient reads and writes Service objects of k8s.io/api/core/v1.
 type ServiceClient struct {
-	kind write.Kind
+	client write.Client[*corev1.Service]
 }
 
 // Services returns the ServiceClient that works through c.
 func Services(c client.Client) ServiceClient {
-	return ServiceClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return ServiceClient{client: write.NewClient[*corev1.Service](c, write.Kind{StatusSubresource: true, BuiltIn: true})}
 }
 
 // Get returns the Service that key names.
 func (c ServiceClient) Get(ctx context.Context, key client.ObjectKey) (*corev1.Service, error) {
-	return write.Get[corev1.Service](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every Service that matches opts.
 func (c ServiceClient) List(ctx context.Context, opts ...client.ListOption) (*corev1.ServiceList, error) {
-	return write.List[corev1.ServiceList](ctx, c.kind, opts...)
+	return write.List[*corev1.ServiceList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c ServiceClient) Create(ctx context.Context, obj *corev1.Service, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Service that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c ServiceClient) CreateOrPatch(ctx context.Context, obj *corev1.Service, edit func(*corev1.Service) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c ServiceClient) Delete(ctx context.Context, obj *corev1.Service, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Service with obj, leaving any status subresource alone.
+// Prune deletes every Service that matches opts, has parent as its
+// controller and is not in keep.
+func (c ServiceClient) Prune(ctx context.Context, parent client.Object, keep []*corev1.Service, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Service with obj.
+// It does not write the status.
 func (c ServiceClient) Update(ctx context.Context, obj *corev1.Service, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Service, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c ServiceClient) Patch(ctx context.Context, obj *corev1.Service, edit func(*corev1.Service), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c ServiceClient) PatchSpec(ctx context.Context, obj *corev1.Service, edit func(*corev1.ServiceSpec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *corev1.Service) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *corev1.Service) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ServiceClient) ServerSideApply(ctx context.Context, obj *corev1.Service, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
-// Apply applies config, outside any status subresource, as owner.
+// Apply applies config, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ServiceClient) Apply(ctx context.Context, config *corev1ac.ServiceApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.Apply[corev1.Service](ctx, c.kind, config, owner, opts...)
+	return c.client.Apply(ctx, config, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c ServiceClient) UpdateStatus(ctx context.Context, obj *corev1.Service, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c ServiceClient) PatchStatus(ctx context.Context, obj *corev1.Service, edit func(*corev1.ServiceStatus), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *corev1.Service) { edit(&o.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *corev1.Service) { edit(&o.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ServiceClient) ServerSideApplyStatus(ctx context.Context, obj *corev1.Service, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // ApplyStatus applies the status in config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ServiceClient) ApplyStatus(ctx context.Context, config *corev1ac.ServiceApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ApplyStatus[corev1.Service](ctx, c.kind, config, owner, opts...)
+	return c.client.ApplyStatus(ctx, config, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c ServiceClient) AddFinalizer(ctx context.Context, obj *corev1.Service, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c ServiceClient) RemoveFinalizer(ctx context.Context, obj *corev1.Service, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c ServiceClient) Track(obj *corev1.Service) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // WebsiteClient reads and writes Website objects of github.com/opsgen/opsgen/examples/api/v1.
 type WebsiteClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Website]
 }
 
 // Websites returns the WebsiteClient that works through c.
 func Websites(c client.Client) WebsiteClient {
-	return WebsiteClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return WebsiteClient{client: write.NewClient[*apiv1.Website](c, write.Kind{StatusSubresource: true})}
 }
 
 // Get returns the Website that key names.
 func (c WebsiteClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Website, error) {
-	return write.Get[apiv1.Website](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every Website that matches opts.
 func (c WebsiteClient) List(ctx context.Context, opts ...client.ListOption) (*apiv1.WebsiteList, error) {
-	return write.List[apiv1.WebsiteList](ctx, c.kind, opts...)
+	return write.List[*apiv1.WebsiteList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c WebsiteClient) Create(ctx context.Context, obj *apiv1.Website, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Website that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c WebsiteClient) CreateOrPatch(ctx context.Context, obj *apiv1.Website, edit func(*apiv1.Website) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c WebsiteClient) Delete(ctx context.Context, obj *apiv1.Website, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Website with obj, leaving any status subresource alone.
+// Prune deletes every Website that matches opts, has parent as its
+// controller and is not in keep.
+func (c WebsiteClient) Prune(ctx context.Context, parent client.Object, keep []*apiv1.Website, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Website with obj.
+// It does not write the status.
 func (c WebsiteClient) Update(ctx context.Context, obj *apiv1.Website, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Website, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c WebsiteClient) Patch(ctx context.Context, obj *apiv1.Website, edit func(*apiv1.Website), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c WebsiteClient) PatchSpec(ctx context.Context, obj *apiv1.Website, edit func(*apiv1.WebsiteSpec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *apiv1.Website) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *apiv1.Website) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c WebsiteClient) ServerSideApply(ctx context.Context, obj *apiv1.Website, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c WebsiteClient) UpdateStatus(ctx context.Context, obj *apiv1.Website, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c WebsiteClient) PatchStatus(ctx context.Context, obj *apiv1.Website, edit func(*apiv1.WebsiteStatus), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *apiv1.Website) { edit(&o.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *apiv1.Website) { edit(&o.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c WebsiteClient) ServerSideApplyStatus(ctx context.Context, obj *apiv1.Website, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c WebsiteClient) AddFinalizer(ctx context.Context, obj *apiv1.Website, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c WebsiteClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Website, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c WebsiteClient) Track(obj *apiv1.Website) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }

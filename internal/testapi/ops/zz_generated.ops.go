@@ -11,257 +11,455 @@ import (
 	appsv1ac "k8s.io/client-go/applyconfigurations/apps/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
+
+// If this does not compile, the file was generated for another version of
+// opsgen's runtime. Run go generate with the opsgen that go.mod requires.
+const _ = write.RunGoGenerateIfUndefinedV2
 
 // ConfigMapClient reads and writes ConfigMap objects of k8s.io/api/core/v1.
 type ConfigMapClient struct {
-	kind write.Kind
+	client write.Client[*corev1.ConfigMap]
 }
 
 // ConfigMaps returns the ConfigMapClient that works through c.
 func ConfigMaps(c client.Client) ConfigMapClient {
-	return ConfigMapClient{kind: write.Kind{Client: c}}
+	return ConfigMapClient{client: write.NewClient[*corev1.ConfigMap](c, write.Kind{BuiltIn: true})}
 }
 
 // Get returns the ConfigMap that key names.
 func (c ConfigMapClient) Get(ctx context.Context, key client.ObjectKey) (*corev1.ConfigMap, error) {
-	return write.Get[corev1.ConfigMap](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every ConfigMap that matches opts.
 func (c ConfigMapClient) List(ctx context.Context, opts ...client.ListOption) (*corev1.ConfigMapList, error) {
-	return write.List[corev1.ConfigMapList](ctx, c.kind, opts...)
+	return write.List[*corev1.ConfigMapList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c ConfigMapClient) Create(ctx context.Context, obj *corev1.ConfigMap, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the ConfigMap that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c ConfigMapClient) CreateOrPatch(ctx context.Context, obj *corev1.ConfigMap, edit func(*corev1.ConfigMap) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c ConfigMapClient) Delete(ctx context.Context, obj *corev1.ConfigMap, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored ConfigMap with obj, leaving any status subresource alone.
+// Prune deletes every ConfigMap that matches opts, has parent as its
+// controller and is not in keep.
+func (c ConfigMapClient) Prune(ctx context.Context, parent client.Object, keep []*corev1.ConfigMap, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored ConfigMap with obj.
 func (c ConfigMapClient) Update(ctx context.Context, obj *corev1.ConfigMap, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the ConfigMap, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c ConfigMapClient) Patch(ctx context.Context, obj *corev1.ConfigMap, edit func(*corev1.ConfigMap), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ConfigMapClient) ServerSideApply(ctx context.Context, obj *corev1.ConfigMap, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
-// Apply applies config, outside any status subresource, as owner.
+// Apply applies config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ConfigMapClient) Apply(ctx context.Context, config *corev1ac.ConfigMapApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.Apply[corev1.ConfigMap](ctx, c.kind, config, owner, opts...)
+	return c.client.Apply(ctx, config, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c ConfigMapClient) AddFinalizer(ctx context.Context, obj *corev1.ConfigMap, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c ConfigMapClient) RemoveFinalizer(ctx context.Context, obj *corev1.ConfigMap, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c ConfigMapClient) Track(obj *corev1.ConfigMap) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
+}
+
+// DaemonSetClient reads and writes DaemonSet objects of k8s.io/api/apps/v1.
+type DaemonSetClient struct {
+	client write.Client[*appsv1.DaemonSet]
+}
+
+// DaemonSets returns the DaemonSetClient that works through c.
+func DaemonSets(c client.Client) DaemonSetClient {
+	return DaemonSetClient{client: write.NewClient[*appsv1.DaemonSet](c, write.Kind{StatusSubresource: true, BuiltIn: true})}
+}
+
+// Get returns the DaemonSet that key names.
+func (c DaemonSetClient) Get(ctx context.Context, key client.ObjectKey) (*appsv1.DaemonSet, error) {
+	return c.client.Get(ctx, key)
+}
+
+// List returns every DaemonSet that matches opts.
+func (c DaemonSetClient) List(ctx context.Context, opts ...client.ListOption) (*appsv1.DaemonSetList, error) {
+	return write.List[*appsv1.DaemonSetList](ctx, c.client, opts...)
+}
+
+// Create creates obj and fills it in from the server's response.
+func (c DaemonSetClient) Create(ctx context.Context, obj *appsv1.DaemonSet, opts ...write.Option) error {
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the DaemonSet that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c DaemonSetClient) CreateOrPatch(ctx context.Context, obj *appsv1.DaemonSet, edit func(*appsv1.DaemonSet) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
+}
+
+// Delete deletes obj.
+func (c DaemonSetClient) Delete(ctx context.Context, obj *appsv1.DaemonSet, opts ...client.DeleteOption) error {
+	return c.client.Delete(ctx, obj, opts...)
+}
+
+// Prune deletes every DaemonSet that matches opts, has parent as its
+// controller and is not in keep.
+func (c DaemonSetClient) Prune(ctx context.Context, parent client.Object, keep []*appsv1.DaemonSet, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored DaemonSet with obj.
+// It does not write the status.
+func (c DaemonSetClient) Update(ctx context.Context, obj *appsv1.DaemonSet, opts ...write.Option) error {
+	return c.client.Update(ctx, obj, opts...)
+}
+
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
+// After a conflict, edit may run again.
+func (c DaemonSetClient) Patch(ctx context.Context, obj *appsv1.DaemonSet, edit func(*appsv1.DaemonSet), opts ...write.Option) error {
+	return c.client.Patch(ctx, obj, edit, opts...)
+}
+
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
+// After a conflict, edit may run again.
+func (c DaemonSetClient) PatchSpec(ctx context.Context, obj *appsv1.DaemonSet, edit func(*appsv1.DaemonSetSpec), opts ...write.Option) error {
+	return c.client.PatchSpec(ctx, obj, func(o *appsv1.DaemonSet) { edit(&o.Spec) }, opts...)
+}
+
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
+func (c DaemonSetClient) ServerSideApply(ctx context.Context, obj *appsv1.DaemonSet, owner client.FieldOwner, opts ...write.Option) error {
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
+}
+
+// Apply applies config, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
+func (c DaemonSetClient) Apply(ctx context.Context, config *appsv1ac.DaemonSetApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
+	return c.client.Apply(ctx, config, owner, opts...)
+}
+
+// UpdateStatus replaces the stored status with that of obj.
+func (c DaemonSetClient) UpdateStatus(ctx context.Context, obj *appsv1.DaemonSet, opts ...write.Option) error {
+	return c.client.UpdateStatus(ctx, obj, opts...)
+}
+
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
+// After a conflict, edit may run again.
+func (c DaemonSetClient) PatchStatus(ctx context.Context, obj *appsv1.DaemonSet, edit func(*appsv1.DaemonSetStatus), opts ...write.Option) error {
+	return c.client.PatchStatus(ctx, obj, func(o *appsv1.DaemonSet) { edit(&o.Status) }, opts...)
+}
+
+// ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
+func (c DaemonSetClient) ServerSideApplyStatus(ctx context.Context, obj *appsv1.DaemonSet, owner client.FieldOwner, opts ...write.Option) error {
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
+}
+
+// ApplyStatus applies the status in config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
+func (c DaemonSetClient) ApplyStatus(ctx context.Context, config *appsv1ac.DaemonSetApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
+	return c.client.ApplyStatus(ctx, config, owner, opts...)
+}
+
+// AddFinalizer adds the named finalizer to obj, unless it is there already.
+func (c DaemonSetClient) AddFinalizer(ctx context.Context, obj *appsv1.DaemonSet, name string, opts ...write.Option) error {
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
+}
+
+// RemoveFinalizer removes the named finalizer from obj, if it is there.
+func (c DaemonSetClient) RemoveFinalizer(ctx context.Context, obj *appsv1.DaemonSet, name string, opts ...write.Option) error {
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
+}
+
+// Track notes obj as it is now, so that Commit can save later edits to it.
+func (c DaemonSetClient) Track(obj *appsv1.DaemonSet) *write.Tracked {
+	return c.client.Track(obj)
 }
 
 // DeploymentClient reads and writes Deployment objects of k8s.io/api/apps/v1.
 type DeploymentClient struct {
-	kind write.Kind
+	client write.Client[*appsv1.Deployment]
 }
 
 // Deployments returns the DeploymentClient that works through c.
 func Deployments(c client.Client) DeploymentClient {
-	return DeploymentClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return DeploymentClient{client: write.NewClient[*appsv1.Deployment](c, write.Kind{StatusSubresource: true, BuiltIn: true, ReplicasPath: ".spec.replicas"})}
 }
 
 // Get returns the Deployment that key names.
 func (c DeploymentClient) Get(ctx context.Context, key client.ObjectKey) (*appsv1.Deployment, error) {
-	return write.Get[appsv1.Deployment](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every Deployment that matches opts.
 func (c DeploymentClient) List(ctx context.Context, opts ...client.ListOption) (*appsv1.DeploymentList, error) {
-	return write.List[appsv1.DeploymentList](ctx, c.kind, opts...)
+	return write.List[*appsv1.DeploymentList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c DeploymentClient) Create(ctx context.Context, obj *appsv1.Deployment, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Deployment that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c DeploymentClient) CreateOrPatch(ctx context.Context, obj *appsv1.Deployment, edit func(*appsv1.Deployment) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c DeploymentClient) Delete(ctx context.Context, obj *appsv1.Deployment, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Deployment with obj, leaving any status subresource alone.
+// Prune deletes every Deployment that matches opts, has parent as its
+// controller and is not in keep.
+func (c DeploymentClient) Prune(ctx context.Context, parent client.Object, keep []*appsv1.Deployment, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Deployment with obj.
+// It does not write the status.
 func (c DeploymentClient) Update(ctx context.Context, obj *appsv1.Deployment, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Deployment, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c DeploymentClient) Patch(ctx context.Context, obj *appsv1.Deployment, edit func(*appsv1.Deployment), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c DeploymentClient) PatchSpec(ctx context.Context, obj *appsv1.Deployment, edit func(*appsv1.DeploymentSpec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *appsv1.Deployment) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *appsv1.Deployment) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c DeploymentClient) ServerSideApply(ctx context.Context, obj *appsv1.Deployment, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
-// Apply applies config, outside any status subresource, as owner.
+// Apply applies config, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c DeploymentClient) Apply(ctx context.Context, config *appsv1ac.DeploymentApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.Apply[appsv1.Deployment](ctx, c.kind, config, owner, opts...)
+	return c.client.Apply(ctx, config, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c DeploymentClient) UpdateStatus(ctx context.Context, obj *appsv1.Deployment, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c DeploymentClient) PatchStatus(ctx context.Context, obj *appsv1.Deployment, edit func(*appsv1.DeploymentStatus), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *appsv1.Deployment) { edit(&o.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *appsv1.Deployment) { edit(&o.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c DeploymentClient) ServerSideApplyStatus(ctx context.Context, obj *appsv1.Deployment, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // ApplyStatus applies the status in config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c DeploymentClient) ApplyStatus(ctx context.Context, config *appsv1ac.DeploymentApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ApplyStatus[appsv1.Deployment](ctx, c.kind, config, owner, opts...)
+	return c.client.ApplyStatus(ctx, config, owner, opts...)
+}
+
+// Scale sets the replicas of obj through its scale subresource, and
+// brings obj up to date.
+func (c DeploymentClient) Scale(ctx context.Context, obj *appsv1.Deployment, replicas int32, opts ...write.Option) error {
+	return c.client.Scale(ctx, obj, replicas, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c DeploymentClient) AddFinalizer(ctx context.Context, obj *appsv1.Deployment, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c DeploymentClient) RemoveFinalizer(ctx context.Context, obj *appsv1.Deployment, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c DeploymentClient) Track(obj *appsv1.Deployment) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // GadgetClient reads and writes Gadget objects of github.com/opsgen/opsgen/internal/testapi.
 type GadgetClient struct {
-	kind write.Kind
+	client write.Client[*testapi.Gadget]
 }
 
 // Gadgets returns the GadgetClient that works through c.
 func Gadgets(c client.Client) GadgetClient {
-	return GadgetClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return GadgetClient{client: write.NewClient[*testapi.Gadget](c, write.Kind{StatusSubresource: true})}
 }
 
 // Get returns the Gadget that key names.
 func (c GadgetClient) Get(ctx context.Context, key client.ObjectKey) (*testapi.Gadget, error) {
-	return write.Get[testapi.Gadget](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every Gadget that matches opts.
 func (c GadgetClient) List(ctx context.Context, opts ...client.ListOption) (*testapi.GadgetList, error) {
-	return write.List[testapi.GadgetList](ctx, c.kind, opts...)
+	return write.List[*testapi.GadgetList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c GadgetClient) Create(ctx context.Context, obj *testapi.Gadget, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Gadget that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c GadgetClient) CreateOrPatch(ctx context.Context, obj *testapi.Gadget, edit func(*testapi.Gadget) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c GadgetClient) Delete(ctx context.Context, obj *testapi.Gadget, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Gadget with obj, leaving any status subresource alone.
+// Prune deletes every Gadget that matches opts, has parent as its
+// controller and is not in keep.
+func (c GadgetClient) Prune(ctx context.Context, parent client.Object, keep []*testapi.Gadget, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Gadget with obj.
+// It does not write the status.
 func (c GadgetClient) Update(ctx context.Context, obj *testapi.Gadget, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Gadget, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c GadgetClient) Patch(ctx context.Context, obj *testapi.Gadget, edit func(*testapi.Gadget), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c GadgetClient) PatchSpec(ctx context.Context, obj *testapi.Gadget, edit func(*testapi.GadgetSpec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *testapi.Gadget) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *testapi.Gadget) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c GadgetClient) ServerSideApply(ctx context.Context, obj *testapi.Gadget, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c GadgetClient) UpdateStatus(ctx context.Context, obj *testapi.Gadget, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c GadgetClient) PatchStatus(ctx context.Context, obj *testapi.Gadget, edit func(*testapi.GadgetStatus), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *testapi.Gadget) { edit(&o.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *testapi.Gadget) { edit(&o.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c GadgetClient) ServerSideApplyStatus(ctx context.Context, obj *testapi.Gadget, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c GadgetClient) AddFinalizer(ctx context.Context, obj *testapi.Gadget, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c GadgetClient) RemoveFinalizer(ctx context.Context, obj *testapi.Gadget, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c GadgetClient) Track(obj *testapi.Gadget) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // SpecChanged reports whether the spec of obj differs from the one last
 // recorded, or none is recorded.
 func (c GadgetClient) SpecChanged(obj *testapi.Gadget) (bool, error) {
-	return write.SpecChanged(obj, &obj.Spec)
+	return c.client.SpecChanged(obj)
 }
 
 // LastAppliedSpec returns the spec last recorded on obj, or nil if there is none.
@@ -271,235 +469,549 @@ func (c GadgetClient) LastAppliedSpec(obj *testapi.Gadget) (*testapi.GadgetSpec,
 
 // RecordAppliedSpec records the spec of obj in an annotation on it.
 func (c GadgetClient) RecordAppliedSpec(ctx context.Context, obj *testapi.Gadget, opts ...write.Option) error {
-	return write.RecordAppliedSpec(ctx, c.kind, obj, &obj.Spec, opts...)
+	return c.client.RecordAppliedSpec(ctx, obj, opts...)
 }
 
 // NoteClient reads and writes Note objects of github.com/opsgen/opsgen/internal/testapi.
 // It has no status methods: the type is not marked +kubebuilder:subresource:status.
 type NoteClient struct {
-	kind write.Kind
+	client write.Client[*testapi.Note]
 }
 
 // Notes returns the NoteClient that works through c.
 func Notes(c client.Client) NoteClient {
-	return NoteClient{kind: write.Kind{Client: c}}
+	return NoteClient{client: write.NewClient[*testapi.Note](c, write.Kind{})}
 }
 
 // Get returns the Note that key names.
 func (c NoteClient) Get(ctx context.Context, key client.ObjectKey) (*testapi.Note, error) {
-	return write.Get[testapi.Note](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every Note that matches opts.
 func (c NoteClient) List(ctx context.Context, opts ...client.ListOption) (*testapi.NoteList, error) {
-	return write.List[testapi.NoteList](ctx, c.kind, opts...)
+	return write.List[*testapi.NoteList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c NoteClient) Create(ctx context.Context, obj *testapi.Note, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Note that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c NoteClient) CreateOrPatch(ctx context.Context, obj *testapi.Note, edit func(*testapi.Note) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c NoteClient) Delete(ctx context.Context, obj *testapi.Note, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Note with obj, leaving any status subresource alone.
+// Prune deletes every Note that matches opts, has parent as its
+// controller and is not in keep.
+func (c NoteClient) Prune(ctx context.Context, parent client.Object, keep []*testapi.Note, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Note with obj.
 func (c NoteClient) Update(ctx context.Context, obj *testapi.Note, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Note, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c NoteClient) Patch(ctx context.Context, obj *testapi.Note, edit func(*testapi.Note), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c NoteClient) PatchSpec(ctx context.Context, obj *testapi.Note, edit func(*testapi.NoteText), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *testapi.Note) { write.EditPointer(&o.Spec, edit) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *testapi.Note) { write.EditPointer(&o.Spec, edit) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c NoteClient) ServerSideApply(ctx context.Context, obj *testapi.Note, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c NoteClient) AddFinalizer(ctx context.Context, obj *testapi.Note, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c NoteClient) RemoveFinalizer(ctx context.Context, obj *testapi.Note, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c NoteClient) Track(obj *testapi.Note) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
+}
+
+// PodClient reads and writes Pod objects of k8s.io/api/core/v1.
+type PodClient struct {
+	client write.Client[*corev1.Pod]
+}
+
+// Pods returns the PodClient that works through c.
+func Pods(c client.Client) PodClient {
+	return PodClient{client: write.NewClient[*corev1.Pod](c, write.Kind{StatusSubresource: true, BuiltIn: true})}
+}
+
+// Get returns the Pod that key names.
+func (c PodClient) Get(ctx context.Context, key client.ObjectKey) (*corev1.Pod, error) {
+	return c.client.Get(ctx, key)
+}
+
+// List returns every Pod that matches opts.
+func (c PodClient) List(ctx context.Context, opts ...client.ListOption) (*corev1.PodList, error) {
+	return write.List[*corev1.PodList](ctx, c.client, opts...)
+}
+
+// Create creates obj and fills it in from the server's response.
+func (c PodClient) Create(ctx context.Context, obj *corev1.Pod, opts ...write.Option) error {
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Pod that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c PodClient) CreateOrPatch(ctx context.Context, obj *corev1.Pod, edit func(*corev1.Pod) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
+}
+
+// Delete deletes obj.
+func (c PodClient) Delete(ctx context.Context, obj *corev1.Pod, opts ...client.DeleteOption) error {
+	return c.client.Delete(ctx, obj, opts...)
+}
+
+// Prune deletes every Pod that matches opts, has parent as its
+// controller and is not in keep.
+func (c PodClient) Prune(ctx context.Context, parent client.Object, keep []*corev1.Pod, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Pod with obj.
+// It does not write the status.
+func (c PodClient) Update(ctx context.Context, obj *corev1.Pod, opts ...write.Option) error {
+	return c.client.Update(ctx, obj, opts...)
+}
+
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
+// After a conflict, edit may run again.
+func (c PodClient) Patch(ctx context.Context, obj *corev1.Pod, edit func(*corev1.Pod), opts ...write.Option) error {
+	return c.client.Patch(ctx, obj, edit, opts...)
+}
+
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
+// After a conflict, edit may run again.
+func (c PodClient) PatchSpec(ctx context.Context, obj *corev1.Pod, edit func(*corev1.PodSpec), opts ...write.Option) error {
+	return c.client.PatchSpec(ctx, obj, func(o *corev1.Pod) { edit(&o.Spec) }, opts...)
+}
+
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
+func (c PodClient) ServerSideApply(ctx context.Context, obj *corev1.Pod, owner client.FieldOwner, opts ...write.Option) error {
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
+}
+
+// Apply applies config, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
+func (c PodClient) Apply(ctx context.Context, config *corev1ac.PodApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
+	return c.client.Apply(ctx, config, owner, opts...)
+}
+
+// UpdateStatus replaces the stored status with that of obj.
+func (c PodClient) UpdateStatus(ctx context.Context, obj *corev1.Pod, opts ...write.Option) error {
+	return c.client.UpdateStatus(ctx, obj, opts...)
+}
+
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
+// After a conflict, edit may run again.
+func (c PodClient) PatchStatus(ctx context.Context, obj *corev1.Pod, edit func(*corev1.PodStatus), opts ...write.Option) error {
+	return c.client.PatchStatus(ctx, obj, func(o *corev1.Pod) { edit(&o.Status) }, opts...)
+}
+
+// ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
+func (c PodClient) ServerSideApplyStatus(ctx context.Context, obj *corev1.Pod, owner client.FieldOwner, opts ...write.Option) error {
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
+}
+
+// ApplyStatus applies the status in config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
+func (c PodClient) ApplyStatus(ctx context.Context, config *corev1ac.PodApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
+	return c.client.ApplyStatus(ctx, config, owner, opts...)
+}
+
+// Evict asks the server to evict pod. If a disruption budget forbids that,
+// the error satisfies apierrors.IsTooManyRequests.
+func (c PodClient) Evict(ctx context.Context, pod *corev1.Pod, opts ...write.Option) error {
+	return c.client.Evict(ctx, pod, opts...)
+}
+
+// AddFinalizer adds the named finalizer to obj, unless it is there already.
+func (c PodClient) AddFinalizer(ctx context.Context, obj *corev1.Pod, name string, opts ...write.Option) error {
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
+}
+
+// RemoveFinalizer removes the named finalizer from obj, if it is there.
+func (c PodClient) RemoveFinalizer(ctx context.Context, obj *corev1.Pod, name string, opts ...write.Option) error {
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
+}
+
+// Track notes obj as it is now, so that Commit can save later edits to it.
+func (c PodClient) Track(obj *corev1.Pod) *write.Tracked {
+	return c.client.Track(obj)
 }
 
 // SecretClient reads and writes Secret objects of k8s.io/api/core/v1.
 type SecretClient struct {
-	kind write.Kind
+	client write.Client[*corev1.Secret]
 }
 
 // Secrets returns the SecretClient that works through c.
 func Secrets(c client.Client) SecretClient {
-	return SecretClient{kind: write.Kind{Client: c}}
+	return SecretClient{client: write.NewClient[*corev1.Secret](c, write.Kind{BuiltIn: true})}
 }
 
 // Get returns the Secret that key names.
 func (c SecretClient) Get(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
-	return write.Get[corev1.Secret](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every Secret that matches opts.
 func (c SecretClient) List(ctx context.Context, opts ...client.ListOption) (*corev1.SecretList, error) {
-	return write.List[corev1.SecretList](ctx, c.kind, opts...)
+	return write.List[*corev1.SecretList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c SecretClient) Create(ctx context.Context, obj *corev1.Secret, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Secret that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c SecretClient) CreateOrPatch(ctx context.Context, obj *corev1.Secret, edit func(*corev1.Secret) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c SecretClient) Delete(ctx context.Context, obj *corev1.Secret, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Secret with obj, leaving any status subresource alone.
+// Prune deletes every Secret that matches opts, has parent as its
+// controller and is not in keep.
+func (c SecretClient) Prune(ctx context.Context, parent client.Object, keep []*corev1.Secret, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Secret with obj.
 func (c SecretClient) Update(ctx context.Context, obj *corev1.Secret, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Secret, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c SecretClient) Patch(ctx context.Context, obj *corev1.Secret, edit func(*corev1.Secret), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c SecretClient) ServerSideApply(ctx context.Context, obj *corev1.Secret, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
-// Apply applies config, outside any status subresource, as owner.
+// Apply applies config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c SecretClient) Apply(ctx context.Context, config *corev1ac.SecretApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.Apply[corev1.Secret](ctx, c.kind, config, owner, opts...)
+	return c.client.Apply(ctx, config, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c SecretClient) AddFinalizer(ctx context.Context, obj *corev1.Secret, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c SecretClient) RemoveFinalizer(ctx context.Context, obj *corev1.Secret, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c SecretClient) Track(obj *corev1.Secret) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // ServiceClient reads and writes Service objects of k8s.io/api/core/v1.
 type ServiceClient struct {
-	kind write.Kind
+	client write.Client[*corev1.Service]
 }
 
 // Services returns the ServiceClient that works through c.
 func Services(c client.Client) ServiceClient {
-	return ServiceClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return ServiceClient{client: write.NewClient[*corev1.Service](c, write.Kind{StatusSubresource: true, BuiltIn: true})}
 }
 
 // Get returns the Service that key names.
 func (c ServiceClient) Get(ctx context.Context, key client.ObjectKey) (*corev1.Service, error) {
-	return write.Get[corev1.Service](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every Service that matches opts.
 func (c ServiceClient) List(ctx context.Context, opts ...client.ListOption) (*corev1.ServiceList, error) {
-	return write.List[corev1.ServiceList](ctx, c.kind, opts...)
+	return write.List[*corev1.ServiceList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c ServiceClient) Create(ctx context.Context, obj *corev1.Service, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Service that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c ServiceClient) CreateOrPatch(ctx context.Context, obj *corev1.Service, edit func(*corev1.Service) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c ServiceClient) Delete(ctx context.Context, obj *corev1.Service, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Service with obj, leaving any status subresource alone.
+// Prune deletes every Service that matches opts, has parent as its
+// controller and is not in keep.
+func (c ServiceClient) Prune(ctx context.Context, parent client.Object, keep []*corev1.Service, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Service with obj.
+// It does not write the status.
 func (c ServiceClient) Update(ctx context.Context, obj *corev1.Service, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Service, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c ServiceClient) Patch(ctx context.Context, obj *corev1.Service, edit func(*corev1.Service), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c ServiceClient) PatchSpec(ctx context.Context, obj *corev1.Service, edit func(*corev1.ServiceSpec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *corev1.Service) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *corev1.Service) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ServiceClient) ServerSideApply(ctx context.Context, obj *corev1.Service, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
-// Apply applies config, outside any status subresource, as owner.
+// Apply applies config, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ServiceClient) Apply(ctx context.Context, config *corev1ac.ServiceApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.Apply[corev1.Service](ctx, c.kind, config, owner, opts...)
+	return c.client.Apply(ctx, config, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c ServiceClient) UpdateStatus(ctx context.Context, obj *corev1.Service, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c ServiceClient) PatchStatus(ctx context.Context, obj *corev1.Service, edit func(*corev1.ServiceStatus), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *corev1.Service) { edit(&o.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *corev1.Service) { edit(&o.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ServiceClient) ServerSideApplyStatus(ctx context.Context, obj *corev1.Service, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // ApplyStatus applies the status in config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ServiceClient) ApplyStatus(ctx context.Context, config *corev1ac.ServiceApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ApplyStatus[corev1.Service](ctx, c.kind, config, owner, opts...)
+	return c.client.ApplyStatus(ctx, config, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c ServiceClient) AddFinalizer(ctx context.Context, obj *corev1.Service, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c ServiceClient) RemoveFinalizer(ctx context.Context, obj *corev1.Service, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c ServiceClient) Track(obj *corev1.Service) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
+}
+
+// StatefulSetClient reads and writes StatefulSet objects of k8s.io/api/apps/v1.
+type StatefulSetClient struct {
+	client write.Client[*appsv1.StatefulSet]
+}
+
+// StatefulSets returns the StatefulSetClient that works through c.
+func StatefulSets(c client.Client) StatefulSetClient {
+	return StatefulSetClient{client: write.NewClient[*appsv1.StatefulSet](c, write.Kind{StatusSubresource: true, BuiltIn: true, ReplicasPath: ".spec.replicas"})}
+}
+
+// Get returns the StatefulSet that key names.
+func (c StatefulSetClient) Get(ctx context.Context, key client.ObjectKey) (*appsv1.StatefulSet, error) {
+	return c.client.Get(ctx, key)
+}
+
+// List returns every StatefulSet that matches opts.
+func (c StatefulSetClient) List(ctx context.Context, opts ...client.ListOption) (*appsv1.StatefulSetList, error) {
+	return write.List[*appsv1.StatefulSetList](ctx, c.client, opts...)
+}
+
+// Create creates obj and fills it in from the server's response.
+func (c StatefulSetClient) Create(ctx context.Context, obj *appsv1.StatefulSet, opts ...write.Option) error {
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the StatefulSet that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c StatefulSetClient) CreateOrPatch(ctx context.Context, obj *appsv1.StatefulSet, edit func(*appsv1.StatefulSet) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
+}
+
+// Delete deletes obj.
+func (c StatefulSetClient) Delete(ctx context.Context, obj *appsv1.StatefulSet, opts ...client.DeleteOption) error {
+	return c.client.Delete(ctx, obj, opts...)
+}
+
+// Prune deletes every StatefulSet that matches opts, has parent as its
+// controller and is not in keep.
+func (c StatefulSetClient) Prune(ctx context.Context, parent client.Object, keep []*appsv1.StatefulSet, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored StatefulSet with obj.
+// It does not write the status.
+func (c StatefulSetClient) Update(ctx context.Context, obj *appsv1.StatefulSet, opts ...write.Option) error {
+	return c.client.Update(ctx, obj, opts...)
+}
+
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
+// After a conflict, edit may run again.
+func (c StatefulSetClient) Patch(ctx context.Context, obj *appsv1.StatefulSet, edit func(*appsv1.StatefulSet), opts ...write.Option) error {
+	return c.client.Patch(ctx, obj, edit, opts...)
+}
+
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
+// After a conflict, edit may run again.
+func (c StatefulSetClient) PatchSpec(ctx context.Context, obj *appsv1.StatefulSet, edit func(*appsv1.StatefulSetSpec), opts ...write.Option) error {
+	return c.client.PatchSpec(ctx, obj, func(o *appsv1.StatefulSet) { edit(&o.Spec) }, opts...)
+}
+
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
+func (c StatefulSetClient) ServerSideApply(ctx context.Context, obj *appsv1.StatefulSet, owner client.FieldOwner, opts ...write.Option) error {
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
+}
+
+// Apply applies config, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
+func (c StatefulSetClient) Apply(ctx context.Context, config *appsv1ac.StatefulSetApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
+	return c.client.Apply(ctx, config, owner, opts...)
+}
+
+// UpdateStatus replaces the stored status with that of obj.
+func (c StatefulSetClient) UpdateStatus(ctx context.Context, obj *appsv1.StatefulSet, opts ...write.Option) error {
+	return c.client.UpdateStatus(ctx, obj, opts...)
+}
+
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
+// After a conflict, edit may run again.
+func (c StatefulSetClient) PatchStatus(ctx context.Context, obj *appsv1.StatefulSet, edit func(*appsv1.StatefulSetStatus), opts ...write.Option) error {
+	return c.client.PatchStatus(ctx, obj, func(o *appsv1.StatefulSet) { edit(&o.Status) }, opts...)
+}
+
+// ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
+func (c StatefulSetClient) ServerSideApplyStatus(ctx context.Context, obj *appsv1.StatefulSet, owner client.FieldOwner, opts ...write.Option) error {
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
+}
+
+// ApplyStatus applies the status in config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
+func (c StatefulSetClient) ApplyStatus(ctx context.Context, config *appsv1ac.StatefulSetApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
+	return c.client.ApplyStatus(ctx, config, owner, opts...)
+}
+
+// Scale sets the replicas of obj through its scale subresource, and
+// brings obj up to date.
+func (c StatefulSetClient) Scale(ctx context.Context, obj *appsv1.StatefulSet, replicas int32, opts ...write.Option) error {
+	return c.client.Scale(ctx, obj, replicas, opts...)
+}
+
+// AddFinalizer adds the named finalizer to obj, unless it is there already.
+func (c StatefulSetClient) AddFinalizer(ctx context.Context, obj *appsv1.StatefulSet, name string, opts ...write.Option) error {
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
+}
+
+// RemoveFinalizer removes the named finalizer from obj, if it is there.
+func (c StatefulSetClient) RemoveFinalizer(ctx context.Context, obj *appsv1.StatefulSet, name string, opts ...write.Option) error {
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
+}
+
+// Track notes obj as it is now, so that Commit can save later edits to it.
+func (c StatefulSetClient) Track(obj *appsv1.StatefulSet) *write.Tracked {
+	return c.client.Track(obj)
 }

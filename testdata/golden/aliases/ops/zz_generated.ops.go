@@ -11,289 +11,339 @@ import (
 	aliasesconfig "github.com/opsgen/opsgen/testdata/golden/aliases/config"
 	aliasestype "github.com/opsgen/opsgen/testdata/golden/aliases/type"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
+
+// If this does not compile, the file was generated for another version of
+// opsgen's runtime. Run go generate with the opsgen that go.mod requires.
+const _ = runtimewrite.RunGoGenerateIfUndefinedV2
 
 // AppleClient reads and writes Apple objects of github.com/opsgen/opsgen/testdata/golden/aliases/a/api/v1.
 type AppleClient struct {
-	kind runtimewrite.Kind
+	client runtimewrite.Client[*aliasesaapiv1.Apple]
 }
 
 // Apples returns the AppleClient that works through c.
 func Apples(c client.Client) AppleClient {
-	return AppleClient{kind: runtimewrite.Kind{Client: c}}
+	return AppleClient{client: runtimewrite.NewClient[*aliasesaapiv1.Apple](c, runtimewrite.Kind{})}
 }
 
 // Get returns the Apple that key names.
 func (c AppleClient) Get(ctx context.Context, key client.ObjectKey) (*aliasesaapiv1.Apple, error) {
-	return runtimewrite.Get[aliasesaapiv1.Apple](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c AppleClient) Create(ctx context.Context, obj *aliasesaapiv1.Apple, opts ...runtimewrite.Option) error {
-	return runtimewrite.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Apple that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c AppleClient) CreateOrPatch(ctx context.Context, obj *aliasesaapiv1.Apple, edit func(*aliasesaapiv1.Apple) error, opts ...runtimewrite.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c AppleClient) Delete(ctx context.Context, obj *aliasesaapiv1.Apple, opts ...client.DeleteOption) error {
-	return runtimewrite.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Apple with obj, leaving any status subresource alone.
+// Update replaces the stored Apple with obj.
 func (c AppleClient) Update(ctx context.Context, obj *aliasesaapiv1.Apple, opts ...runtimewrite.Option) error {
-	return runtimewrite.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Apple, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c AppleClient) Patch(ctx context.Context, obj *aliasesaapiv1.Apple, edit func(*aliasesaapiv1.Apple), opts ...runtimewrite.Option) error {
-	return runtimewrite.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c AppleClient) ServerSideApply(ctx context.Context, obj *aliasesaapiv1.Apple, owner client.FieldOwner, opts ...runtimewrite.Option) error {
-	return runtimewrite.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c AppleClient) AddFinalizer(ctx context.Context, obj *aliasesaapiv1.Apple, name string, opts ...runtimewrite.Option) error {
-	return runtimewrite.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c AppleClient) RemoveFinalizer(ctx context.Context, obj *aliasesaapiv1.Apple, name string, opts ...runtimewrite.Option) error {
-	return runtimewrite.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c AppleClient) Track(obj *aliasesaapiv1.Apple) *runtimewrite.Tracked {
-	return runtimewrite.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // BananaClient reads and writes Banana objects of github.com/opsgen/opsgen/testdata/golden/aliases/b/api/v1.
 type BananaClient struct {
-	kind runtimewrite.Kind
+	client runtimewrite.Client[*bapiv1.Banana]
 }
 
 // Bananas returns the BananaClient that works through c.
 func Bananas(c client.Client) BananaClient {
-	return BananaClient{kind: runtimewrite.Kind{Client: c}}
+	return BananaClient{client: runtimewrite.NewClient[*bapiv1.Banana](c, runtimewrite.Kind{})}
 }
 
 // Get returns the Banana that key names.
 func (c BananaClient) Get(ctx context.Context, key client.ObjectKey) (*bapiv1.Banana, error) {
-	return runtimewrite.Get[bapiv1.Banana](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c BananaClient) Create(ctx context.Context, obj *bapiv1.Banana, opts ...runtimewrite.Option) error {
-	return runtimewrite.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Banana that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c BananaClient) CreateOrPatch(ctx context.Context, obj *bapiv1.Banana, edit func(*bapiv1.Banana) error, opts ...runtimewrite.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c BananaClient) Delete(ctx context.Context, obj *bapiv1.Banana, opts ...client.DeleteOption) error {
-	return runtimewrite.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Banana with obj, leaving any status subresource alone.
+// Update replaces the stored Banana with obj.
 func (c BananaClient) Update(ctx context.Context, obj *bapiv1.Banana, opts ...runtimewrite.Option) error {
-	return runtimewrite.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Banana, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c BananaClient) Patch(ctx context.Context, obj *bapiv1.Banana, edit func(*bapiv1.Banana), opts ...runtimewrite.Option) error {
-	return runtimewrite.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c BananaClient) ServerSideApply(ctx context.Context, obj *bapiv1.Banana, owner client.FieldOwner, opts ...runtimewrite.Option) error {
-	return runtimewrite.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c BananaClient) AddFinalizer(ctx context.Context, obj *bapiv1.Banana, name string, opts ...runtimewrite.Option) error {
-	return runtimewrite.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c BananaClient) RemoveFinalizer(ctx context.Context, obj *bapiv1.Banana, name string, opts ...runtimewrite.Option) error {
-	return runtimewrite.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c BananaClient) Track(obj *bapiv1.Banana) *runtimewrite.Tracked {
-	return runtimewrite.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // ClientClient reads and writes Client objects of github.com/opsgen/opsgen/testdata/golden/aliases/config.
 type ClientClient struct {
-	kind runtimewrite.Kind
+	client runtimewrite.Client[*aliasesconfig.Client]
 }
 
 // Clients returns the ClientClient that works through c.
 func Clients(c client.Client) ClientClient {
-	return ClientClient{kind: runtimewrite.Kind{Client: c}}
+	return ClientClient{client: runtimewrite.NewClient[*aliasesconfig.Client](c, runtimewrite.Kind{})}
 }
 
 // Get returns the Client that key names.
 func (c ClientClient) Get(ctx context.Context, key client.ObjectKey) (*aliasesconfig.Client, error) {
-	return runtimewrite.Get[aliasesconfig.Client](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c ClientClient) Create(ctx context.Context, obj *aliasesconfig.Client, opts ...runtimewrite.Option) error {
-	return runtimewrite.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Client that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c ClientClient) CreateOrPatch(ctx context.Context, obj *aliasesconfig.Client, edit func(*aliasesconfig.Client) error, opts ...runtimewrite.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c ClientClient) Delete(ctx context.Context, obj *aliasesconfig.Client, opts ...client.DeleteOption) error {
-	return runtimewrite.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Client with obj, leaving any status subresource alone.
+// Update replaces the stored Client with obj.
 func (c ClientClient) Update(ctx context.Context, obj *aliasesconfig.Client, opts ...runtimewrite.Option) error {
-	return runtimewrite.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Client, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c ClientClient) Patch(ctx context.Context, obj *aliasesconfig.Client, edit func(*aliasesconfig.Client), opts ...runtimewrite.Option) error {
-	return runtimewrite.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ClientClient) ServerSideApply(ctx context.Context, obj *aliasesconfig.Client, owner client.FieldOwner, opts ...runtimewrite.Option) error {
-	return runtimewrite.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c ClientClient) AddFinalizer(ctx context.Context, obj *aliasesconfig.Client, name string, opts ...runtimewrite.Option) error {
-	return runtimewrite.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c ClientClient) RemoveFinalizer(ctx context.Context, obj *aliasesconfig.Client, name string, opts ...runtimewrite.Option) error {
-	return runtimewrite.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c ClientClient) Track(obj *aliasesconfig.Client) *runtimewrite.Tracked {
-	return runtimewrite.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // ContextClient reads and writes Context objects of github.com/opsgen/opsgen/testdata/golden/aliases/client.
 type ContextClient struct {
-	kind runtimewrite.Kind
+	client runtimewrite.Client[*aliasesclient.Context]
 }
 
 // Contexts returns the ContextClient that works through c.
 func Contexts(c client.Client) ContextClient {
-	return ContextClient{kind: runtimewrite.Kind{Client: c}}
+	return ContextClient{client: runtimewrite.NewClient[*aliasesclient.Context](c, runtimewrite.Kind{})}
 }
 
 // Get returns the Context that key names.
 func (c ContextClient) Get(ctx context.Context, key client.ObjectKey) (*aliasesclient.Context, error) {
-	return runtimewrite.Get[aliasesclient.Context](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c ContextClient) Create(ctx context.Context, obj *aliasesclient.Context, opts ...runtimewrite.Option) error {
-	return runtimewrite.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Context that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c ContextClient) CreateOrPatch(ctx context.Context, obj *aliasesclient.Context, edit func(*aliasesclient.Context) error, opts ...runtimewrite.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c ContextClient) Delete(ctx context.Context, obj *aliasesclient.Context, opts ...client.DeleteOption) error {
-	return runtimewrite.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Context with obj, leaving any status subresource alone.
+// Update replaces the stored Context with obj.
 func (c ContextClient) Update(ctx context.Context, obj *aliasesclient.Context, opts ...runtimewrite.Option) error {
-	return runtimewrite.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Context, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c ContextClient) Patch(ctx context.Context, obj *aliasesclient.Context, edit func(*aliasesclient.Context), opts ...runtimewrite.Option) error {
-	return runtimewrite.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ContextClient) ServerSideApply(ctx context.Context, obj *aliasesclient.Context, owner client.FieldOwner, opts ...runtimewrite.Option) error {
-	return runtimewrite.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c ContextClient) AddFinalizer(ctx context.Context, obj *aliasesclient.Context, name string, opts ...runtimewrite.Option) error {
-	return runtimewrite.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c ContextClient) RemoveFinalizer(ctx context.Context, obj *aliasesclient.Context, name string, opts ...runtimewrite.Option) error {
-	return runtimewrite.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c ContextClient) Track(obj *aliasesclient.Context) *runtimewrite.Tracked {
-	return runtimewrite.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // KindClient reads and writes Kind objects of github.com/opsgen/opsgen/testdata/golden/aliases/type.
 type KindClient struct {
-	kind runtimewrite.Kind
+	client runtimewrite.Client[*aliasestype.Kind]
 }
 
 // Kinds returns the KindClient that works through c.
 func Kinds(c client.Client) KindClient {
-	return KindClient{kind: runtimewrite.Kind{Client: c}}
+	return KindClient{client: runtimewrite.NewClient[*aliasestype.Kind](c, runtimewrite.Kind{})}
 }
 
 // Get returns the Kind that key names.
 func (c KindClient) Get(ctx context.Context, key client.ObjectKey) (*aliasestype.Kind, error) {
-	return runtimewrite.Get[aliasestype.Kind](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c KindClient) Create(ctx context.Context, obj *aliasestype.Kind, opts ...runtimewrite.Option) error {
-	return runtimewrite.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Kind that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c KindClient) CreateOrPatch(ctx context.Context, obj *aliasestype.Kind, edit func(*aliasestype.Kind) error, opts ...runtimewrite.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c KindClient) Delete(ctx context.Context, obj *aliasestype.Kind, opts ...client.DeleteOption) error {
-	return runtimewrite.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Kind with obj, leaving any status subresource alone.
+// Update replaces the stored Kind with obj.
 func (c KindClient) Update(ctx context.Context, obj *aliasestype.Kind, opts ...runtimewrite.Option) error {
-	return runtimewrite.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Kind, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c KindClient) Patch(ctx context.Context, obj *aliasestype.Kind, edit func(*aliasestype.Kind), opts ...runtimewrite.Option) error {
-	return runtimewrite.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c KindClient) ServerSideApply(ctx context.Context, obj *aliasestype.Kind, owner client.FieldOwner, opts ...runtimewrite.Option) error {
-	return runtimewrite.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c KindClient) AddFinalizer(ctx context.Context, obj *aliasestype.Kind, name string, opts ...runtimewrite.Option) error {
-	return runtimewrite.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c KindClient) RemoveFinalizer(ctx context.Context, obj *aliasestype.Kind, name string, opts ...runtimewrite.Option) error {
-	return runtimewrite.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c KindClient) Track(obj *aliasestype.Kind) *runtimewrite.Tracked {
-	return runtimewrite.Track(c.kind, obj)
+	return c.client.Track(obj)
 }

@@ -11,279 +11,342 @@ import (
 	apiv2ac "github.com/opsgen/opsgen/testdata/golden/apply-configurations/configs/api/v2"
 	elsewhereac "github.com/opsgen/opsgen/testdata/golden/apply-configurations/elsewhere"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
+
+// If this does not compile, the file was generated for another version of
+// opsgen's runtime. Run go generate with the opsgen that go.mod requires.
+const _ = write.RunGoGenerateIfUndefinedV2
 
 // DatedClient reads and writes Dated objects of github.com/opsgen/opsgen/testdata/golden/apply-configurations/api/v1.
 type DatedClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Dated]
 }
 
 // Dateds returns the DatedClient that works through c.
 func Dateds(c client.Client) DatedClient {
-	return DatedClient{kind: write.Kind{Client: c}}
+	return DatedClient{client: write.NewClient[*apiv1.Dated](c, write.Kind{})}
 }
 
 // Get returns the Dated that key names.
 func (c DatedClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Dated, error) {
-	return write.Get[apiv1.Dated](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c DatedClient) Create(ctx context.Context, obj *apiv1.Dated, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Dated that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c DatedClient) CreateOrPatch(ctx context.Context, obj *apiv1.Dated, edit func(*apiv1.Dated) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c DatedClient) Delete(ctx context.Context, obj *apiv1.Dated, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Dated with obj, leaving any status subresource alone.
+// Update replaces the stored Dated with obj.
 func (c DatedClient) Update(ctx context.Context, obj *apiv1.Dated, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Dated, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c DatedClient) Patch(ctx context.Context, obj *apiv1.Dated, edit func(*apiv1.Dated), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c DatedClient) ServerSideApply(ctx context.Context, obj *apiv1.Dated, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c DatedClient) AddFinalizer(ctx context.Context, obj *apiv1.Dated, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c DatedClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Dated, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c DatedClient) Track(obj *apiv1.Dated) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // MovedClient reads and writes Moved objects of github.com/opsgen/opsgen/testdata/golden/apply-configurations/api/v2.
 type MovedClient struct {
-	kind write.Kind
+	client write.Client[*apiv2.Moved]
 }
 
 // Moveds returns the MovedClient that works through c.
 func Moveds(c client.Client) MovedClient {
-	return MovedClient{kind: write.Kind{Client: c}}
+	return MovedClient{client: write.NewClient[*apiv2.Moved](c, write.Kind{})}
 }
 
 // Get returns the Moved that key names.
 func (c MovedClient) Get(ctx context.Context, key client.ObjectKey) (*apiv2.Moved, error) {
-	return write.Get[apiv2.Moved](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c MovedClient) Create(ctx context.Context, obj *apiv2.Moved, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Moved that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c MovedClient) CreateOrPatch(ctx context.Context, obj *apiv2.Moved, edit func(*apiv2.Moved) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c MovedClient) Delete(ctx context.Context, obj *apiv2.Moved, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Moved with obj, leaving any status subresource alone.
+// Update replaces the stored Moved with obj.
 func (c MovedClient) Update(ctx context.Context, obj *apiv2.Moved, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Moved, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c MovedClient) Patch(ctx context.Context, obj *apiv2.Moved, edit func(*apiv2.Moved), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c MovedClient) ServerSideApply(ctx context.Context, obj *apiv2.Moved, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
-// Apply applies config, outside any status subresource, as owner.
+// Apply applies config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c MovedClient) Apply(ctx context.Context, config *apiv2ac.MovedApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.Apply[apiv2.Moved](ctx, c.kind, config, owner, opts...)
+	return c.client.Apply(ctx, config, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c MovedClient) AddFinalizer(ctx context.Context, obj *apiv2.Moved, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c MovedClient) RemoveFinalizer(ctx context.Context, obj *apiv2.Moved, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c MovedClient) Track(obj *apiv2.Moved) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // RemoteClient reads and writes Remote objects of github.com/opsgen/opsgen/testdata/golden/apply-configurations/api/v1.
 type RemoteClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Remote]
 }
 
 // Remotes returns the RemoteClient that works through c.
 func Remotes(c client.Client) RemoteClient {
-	return RemoteClient{kind: write.Kind{Client: c}}
+	return RemoteClient{client: write.NewClient[*apiv1.Remote](c, write.Kind{})}
 }
 
 // Get returns the Remote that key names.
 func (c RemoteClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Remote, error) {
-	return write.Get[apiv1.Remote](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c RemoteClient) Create(ctx context.Context, obj *apiv1.Remote, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Remote that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c RemoteClient) CreateOrPatch(ctx context.Context, obj *apiv1.Remote, edit func(*apiv1.Remote) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c RemoteClient) Delete(ctx context.Context, obj *apiv1.Remote, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Remote with obj, leaving any status subresource alone.
+// Update replaces the stored Remote with obj.
 func (c RemoteClient) Update(ctx context.Context, obj *apiv1.Remote, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Remote, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c RemoteClient) Patch(ctx context.Context, obj *apiv1.Remote, edit func(*apiv1.Remote), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c RemoteClient) ServerSideApply(ctx context.Context, obj *apiv1.Remote, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
-// Apply applies config, outside any status subresource, as owner.
+// Apply applies config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c RemoteClient) Apply(ctx context.Context, config *elsewhereac.RemoteApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.Apply[apiv1.Remote](ctx, c.kind, config, owner, opts...)
+	return c.client.Apply(ctx, config, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c RemoteClient) AddFinalizer(ctx context.Context, obj *apiv1.Remote, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c RemoteClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Remote, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c RemoteClient) Track(obj *apiv1.Remote) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // WidgetClient reads and writes Widget objects of github.com/opsgen/opsgen/testdata/golden/apply-configurations/api/v1.
 type WidgetClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Widget]
 }
 
 // Widgets returns the WidgetClient that works through c.
 func Widgets(c client.Client) WidgetClient {
-	return WidgetClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return WidgetClient{client: write.NewClient[*apiv1.Widget](c, write.Kind{StatusSubresource: true})}
 }
 
 // Get returns the Widget that key names.
 func (c WidgetClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Widget, error) {
-	return write.Get[apiv1.Widget](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every Widget that matches opts.
 func (c WidgetClient) List(ctx context.Context, opts ...client.ListOption) (*apiv1.WidgetList, error) {
-	return write.List[apiv1.WidgetList](ctx, c.kind, opts...)
+	return write.List[*apiv1.WidgetList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c WidgetClient) Create(ctx context.Context, obj *apiv1.Widget, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Widget that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c WidgetClient) CreateOrPatch(ctx context.Context, obj *apiv1.Widget, edit func(*apiv1.Widget) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c WidgetClient) Delete(ctx context.Context, obj *apiv1.Widget, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Widget with obj, leaving any status subresource alone.
+// Prune deletes every Widget that matches opts, has parent as its
+// controller and is not in keep.
+func (c WidgetClient) Prune(ctx context.Context, parent client.Object, keep []*apiv1.Widget, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Widget with obj.
+// It does not write the status.
 func (c WidgetClient) Update(ctx context.Context, obj *apiv1.Widget, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Widget, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c WidgetClient) Patch(ctx context.Context, obj *apiv1.Widget, edit func(*apiv1.Widget), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c WidgetClient) PatchSpec(ctx context.Context, obj *apiv1.Widget, edit func(*apiv1.WidgetSpec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *apiv1.Widget) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *apiv1.Widget) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c WidgetClient) ServerSideApply(ctx context.Context, obj *apiv1.Widget, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
-// Apply applies config, outside any status subresource, as owner.
+// Apply applies config, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c WidgetClient) Apply(ctx context.Context, config *apiv1ac.WidgetApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.Apply[apiv1.Widget](ctx, c.kind, config, owner, opts...)
+	return c.client.Apply(ctx, config, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c WidgetClient) UpdateStatus(ctx context.Context, obj *apiv1.Widget, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c WidgetClient) PatchStatus(ctx context.Context, obj *apiv1.Widget, edit func(*apiv1.WidgetStatus), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *apiv1.Widget) { edit(&o.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *apiv1.Widget) { edit(&o.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c WidgetClient) ServerSideApplyStatus(ctx context.Context, obj *apiv1.Widget, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // ApplyStatus applies the status in config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c WidgetClient) ApplyStatus(ctx context.Context, config *apiv1ac.WidgetApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ApplyStatus[apiv1.Widget](ctx, c.kind, config, owner, opts...)
+	return c.client.ApplyStatus(ctx, config, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c WidgetClient) AddFinalizer(ctx context.Context, obj *apiv1.Widget, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c WidgetClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Widget, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c WidgetClient) Track(obj *apiv1.Widget) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }

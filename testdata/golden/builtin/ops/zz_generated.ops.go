@@ -13,342 +13,441 @@ import (
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	networkingv1ac "k8s.io/client-go/applyconfigurations/networking/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
+
+// If this does not compile, the file was generated for another version of
+// opsgen's runtime. Run go generate with the opsgen that go.mod requires.
+const _ = write.RunGoGenerateIfUndefinedV2
 
 // ConfigMapClient reads and writes ConfigMap objects of k8s.io/api/core/v1.
 type ConfigMapClient struct {
-	kind write.Kind
+	client write.Client[*corev1.ConfigMap]
 }
 
 // ConfigMaps returns the ConfigMapClient that works through c.
 func ConfigMaps(c client.Client) ConfigMapClient {
-	return ConfigMapClient{kind: write.Kind{Client: c}}
+	return ConfigMapClient{client: write.NewClient[*corev1.ConfigMap](c, write.Kind{BuiltIn: true})}
 }
 
 // Get returns the ConfigMap that key names.
 func (c ConfigMapClient) Get(ctx context.Context, key client.ObjectKey) (*corev1.ConfigMap, error) {
-	return write.Get[corev1.ConfigMap](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every ConfigMap that matches opts.
 func (c ConfigMapClient) List(ctx context.Context, opts ...client.ListOption) (*corev1.ConfigMapList, error) {
-	return write.List[corev1.ConfigMapList](ctx, c.kind, opts...)
+	return write.List[*corev1.ConfigMapList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c ConfigMapClient) Create(ctx context.Context, obj *corev1.ConfigMap, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the ConfigMap that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c ConfigMapClient) CreateOrPatch(ctx context.Context, obj *corev1.ConfigMap, edit func(*corev1.ConfigMap) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c ConfigMapClient) Delete(ctx context.Context, obj *corev1.ConfigMap, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored ConfigMap with obj, leaving any status subresource alone.
+// Prune deletes every ConfigMap that matches opts, has parent as its
+// controller and is not in keep.
+func (c ConfigMapClient) Prune(ctx context.Context, parent client.Object, keep []*corev1.ConfigMap, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored ConfigMap with obj.
 func (c ConfigMapClient) Update(ctx context.Context, obj *corev1.ConfigMap, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the ConfigMap, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c ConfigMapClient) Patch(ctx context.Context, obj *corev1.ConfigMap, edit func(*corev1.ConfigMap), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ConfigMapClient) ServerSideApply(ctx context.Context, obj *corev1.ConfigMap, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
-// Apply applies config, outside any status subresource, as owner.
+// Apply applies config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ConfigMapClient) Apply(ctx context.Context, config *corev1ac.ConfigMapApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.Apply[corev1.ConfigMap](ctx, c.kind, config, owner, opts...)
+	return c.client.Apply(ctx, config, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c ConfigMapClient) AddFinalizer(ctx context.Context, obj *corev1.ConfigMap, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c ConfigMapClient) RemoveFinalizer(ctx context.Context, obj *corev1.ConfigMap, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c ConfigMapClient) Track(obj *corev1.ConfigMap) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // DeploymentClient reads and writes Deployment objects of k8s.io/api/apps/v1.
 type DeploymentClient struct {
-	kind write.Kind
+	client write.Client[*appsv1.Deployment]
 }
 
 // Deployments returns the DeploymentClient that works through c.
 func Deployments(c client.Client) DeploymentClient {
-	return DeploymentClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return DeploymentClient{client: write.NewClient[*appsv1.Deployment](c, write.Kind{StatusSubresource: true, BuiltIn: true, ReplicasPath: ".spec.replicas"})}
 }
 
 // Get returns the Deployment that key names.
 func (c DeploymentClient) Get(ctx context.Context, key client.ObjectKey) (*appsv1.Deployment, error) {
-	return write.Get[appsv1.Deployment](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every Deployment that matches opts.
 func (c DeploymentClient) List(ctx context.Context, opts ...client.ListOption) (*appsv1.DeploymentList, error) {
-	return write.List[appsv1.DeploymentList](ctx, c.kind, opts...)
+	return write.List[*appsv1.DeploymentList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c DeploymentClient) Create(ctx context.Context, obj *appsv1.Deployment, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Deployment that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c DeploymentClient) CreateOrPatch(ctx context.Context, obj *appsv1.Deployment, edit func(*appsv1.Deployment) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c DeploymentClient) Delete(ctx context.Context, obj *appsv1.Deployment, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Deployment with obj, leaving any status subresource alone.
+// Prune deletes every Deployment that matches opts, has parent as its
+// controller and is not in keep.
+func (c DeploymentClient) Prune(ctx context.Context, parent client.Object, keep []*appsv1.Deployment, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Deployment with obj.
+// It does not write the status.
 func (c DeploymentClient) Update(ctx context.Context, obj *appsv1.Deployment, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Deployment, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c DeploymentClient) Patch(ctx context.Context, obj *appsv1.Deployment, edit func(*appsv1.Deployment), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c DeploymentClient) PatchSpec(ctx context.Context, obj *appsv1.Deployment, edit func(*appsv1.DeploymentSpec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *appsv1.Deployment) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *appsv1.Deployment) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c DeploymentClient) ServerSideApply(ctx context.Context, obj *appsv1.Deployment, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
-// Apply applies config, outside any status subresource, as owner.
+// Apply applies config, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c DeploymentClient) Apply(ctx context.Context, config *appsv1ac.DeploymentApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.Apply[appsv1.Deployment](ctx, c.kind, config, owner, opts...)
+	return c.client.Apply(ctx, config, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c DeploymentClient) UpdateStatus(ctx context.Context, obj *appsv1.Deployment, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c DeploymentClient) PatchStatus(ctx context.Context, obj *appsv1.Deployment, edit func(*appsv1.DeploymentStatus), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *appsv1.Deployment) { edit(&o.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *appsv1.Deployment) { edit(&o.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c DeploymentClient) ServerSideApplyStatus(ctx context.Context, obj *appsv1.Deployment, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // ApplyStatus applies the status in config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c DeploymentClient) ApplyStatus(ctx context.Context, config *appsv1ac.DeploymentApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ApplyStatus[appsv1.Deployment](ctx, c.kind, config, owner, opts...)
+	return c.client.ApplyStatus(ctx, config, owner, opts...)
+}
+
+// Scale sets the replicas of obj through its scale subresource, and
+// brings obj up to date.
+func (c DeploymentClient) Scale(ctx context.Context, obj *appsv1.Deployment, replicas int32, opts ...write.Option) error {
+	return c.client.Scale(ctx, obj, replicas, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c DeploymentClient) AddFinalizer(ctx context.Context, obj *appsv1.Deployment, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c DeploymentClient) RemoveFinalizer(ctx context.Context, obj *appsv1.Deployment, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c DeploymentClient) Track(obj *appsv1.Deployment) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // EndpointsClient reads and writes Endpoints objects of k8s.io/api/core/v1.
 type EndpointsClient struct {
-	kind write.Kind
+	client write.Client[*corev1.Endpoints]
 }
 
 // Endpoints returns the EndpointsClient that works through c.
 func Endpoints(c client.Client) EndpointsClient {
-	return EndpointsClient{kind: write.Kind{Client: c}}
+	return EndpointsClient{client: write.NewClient[*corev1.Endpoints](c, write.Kind{BuiltIn: true})}
 }
 
 // Get returns the Endpoints that key names.
 func (c EndpointsClient) Get(ctx context.Context, key client.ObjectKey) (*corev1.Endpoints, error) {
-	return write.Get[corev1.Endpoints](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every Endpoints that matches opts.
 func (c EndpointsClient) List(ctx context.Context, opts ...client.ListOption) (*corev1.EndpointsList, error) {
-	return write.List[corev1.EndpointsList](ctx, c.kind, opts...)
+	return write.List[*corev1.EndpointsList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c EndpointsClient) Create(ctx context.Context, obj *corev1.Endpoints, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Endpoints that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c EndpointsClient) CreateOrPatch(ctx context.Context, obj *corev1.Endpoints, edit func(*corev1.Endpoints) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c EndpointsClient) Delete(ctx context.Context, obj *corev1.Endpoints, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Endpoints with obj, leaving any status subresource alone.
+// Prune deletes every Endpoints that matches opts, has parent as its
+// controller and is not in keep.
+func (c EndpointsClient) Prune(ctx context.Context, parent client.Object, keep []*corev1.Endpoints, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Endpoints with obj.
 func (c EndpointsClient) Update(ctx context.Context, obj *corev1.Endpoints, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Endpoints, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c EndpointsClient) Patch(ctx context.Context, obj *corev1.Endpoints, edit func(*corev1.Endpoints), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c EndpointsClient) ServerSideApply(ctx context.Context, obj *corev1.Endpoints, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
-// Apply applies config, outside any status subresource, as owner.
+// Apply applies config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c EndpointsClient) Apply(ctx context.Context, config *corev1ac.EndpointsApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.Apply[corev1.Endpoints](ctx, c.kind, config, owner, opts...)
+	return c.client.Apply(ctx, config, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c EndpointsClient) AddFinalizer(ctx context.Context, obj *corev1.Endpoints, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c EndpointsClient) RemoveFinalizer(ctx context.Context, obj *corev1.Endpoints, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c EndpointsClient) Track(obj *corev1.Endpoints) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // IngressClient reads and writes Ingress objects of k8s.io/api/networking/v1.
 type IngressClient struct {
-	kind write.Kind
+	client write.Client[*networkingv1.Ingress]
 }
 
 // Ingresses returns the IngressClient that works through c.
 func Ingresses(c client.Client) IngressClient {
-	return IngressClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return IngressClient{client: write.NewClient[*networkingv1.Ingress](c, write.Kind{StatusSubresource: true, BuiltIn: true})}
 }
 
 // Get returns the Ingress that key names.
 func (c IngressClient) Get(ctx context.Context, key client.ObjectKey) (*networkingv1.Ingress, error) {
-	return write.Get[networkingv1.Ingress](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every Ingress that matches opts.
 func (c IngressClient) List(ctx context.Context, opts ...client.ListOption) (*networkingv1.IngressList, error) {
-	return write.List[networkingv1.IngressList](ctx, c.kind, opts...)
+	return write.List[*networkingv1.IngressList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c IngressClient) Create(ctx context.Context, obj *networkingv1.Ingress, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Ingress that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c IngressClient) CreateOrPatch(ctx context.Context, obj *networkingv1.Ingress, edit func(*networkingv1.Ingress) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c IngressClient) Delete(ctx context.Context, obj *networkingv1.Ingress, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Ingress with obj, leaving any status subresource alone.
+// Prune deletes every Ingress that matches opts, has parent as its
+// controller and is not in keep.
+func (c IngressClient) Prune(ctx context.Context, parent client.Object, keep []*networkingv1.Ingress, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Ingress with obj.
+// It does not write the status.
 func (c IngressClient) Update(ctx context.Context, obj *networkingv1.Ingress, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Ingress, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c IngressClient) Patch(ctx context.Context, obj *networkingv1.Ingress, edit func(*networkingv1.Ingress), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c IngressClient) PatchSpec(ctx context.Context, obj *networkingv1.Ingress, edit func(*networkingv1.IngressSpec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *networkingv1.Ingress) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *networkingv1.Ingress) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c IngressClient) ServerSideApply(ctx context.Context, obj *networkingv1.Ingress, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
-// Apply applies config, outside any status subresource, as owner.
+// Apply applies config, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c IngressClient) Apply(ctx context.Context, config *networkingv1ac.IngressApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.Apply[networkingv1.Ingress](ctx, c.kind, config, owner, opts...)
+	return c.client.Apply(ctx, config, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c IngressClient) UpdateStatus(ctx context.Context, obj *networkingv1.Ingress, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c IngressClient) PatchStatus(ctx context.Context, obj *networkingv1.Ingress, edit func(*networkingv1.IngressStatus), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *networkingv1.Ingress) { edit(&o.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *networkingv1.Ingress) { edit(&o.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c IngressClient) ServerSideApplyStatus(ctx context.Context, obj *networkingv1.Ingress, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // ApplyStatus applies the status in config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c IngressClient) ApplyStatus(ctx context.Context, config *networkingv1ac.IngressApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ApplyStatus[networkingv1.Ingress](ctx, c.kind, config, owner, opts...)
+	return c.client.ApplyStatus(ctx, config, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c IngressClient) AddFinalizer(ctx context.Context, obj *networkingv1.Ingress, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c IngressClient) RemoveFinalizer(ctx context.Context, obj *networkingv1.Ingress, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c IngressClient) Track(obj *networkingv1.Ingress) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // TokenReviewClient reads and writes TokenReview objects of k8s.io/api/authentication/v1.
 // It has no status methods: the type's +genclient tags leave out the verbs.
 type TokenReviewClient struct {
-	kind write.Kind
+	client write.Client[*authenticationv1.TokenReview]
 }
 
 // TokenReviews returns the TokenReviewClient that works through c.
 func TokenReviews(c client.Client) TokenReviewClient {
-	return TokenReviewClient{kind: write.Kind{Client: c}}
+	return TokenReviewClient{client: write.NewClient[*authenticationv1.TokenReview](c, write.Kind{BuiltIn: true})}
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c TokenReviewClient) Create(ctx context.Context, obj *authenticationv1.TokenReview, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
 }

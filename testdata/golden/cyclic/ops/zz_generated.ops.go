@@ -7,67 +7,82 @@ import (
 	"github.com/opsgen/opsgen/runtime/write"
 	apiv1 "github.com/opsgen/opsgen/testdata/golden/cyclic/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
+
+// If this does not compile, the file was generated for another version of
+// opsgen's runtime. Run go generate with the opsgen that go.mod requires.
+const _ = write.RunGoGenerateIfUndefinedV2
 
 // TreeClient reads and writes Tree objects of github.com/opsgen/opsgen/testdata/golden/cyclic/api/v1.
 type TreeClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Tree]
 }
 
 // Trees returns the TreeClient that works through c.
 func Trees(c client.Client) TreeClient {
-	return TreeClient{kind: write.Kind{Client: c}}
+	return TreeClient{client: write.NewClient[*apiv1.Tree](c, write.Kind{})}
 }
 
 // Get returns the Tree that key names.
 func (c TreeClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Tree, error) {
-	return write.Get[apiv1.Tree](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c TreeClient) Create(ctx context.Context, obj *apiv1.Tree, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Tree that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c TreeClient) CreateOrPatch(ctx context.Context, obj *apiv1.Tree, edit func(*apiv1.Tree) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c TreeClient) Delete(ctx context.Context, obj *apiv1.Tree, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Tree with obj, leaving any status subresource alone.
+// Update replaces the stored Tree with obj.
 func (c TreeClient) Update(ctx context.Context, obj *apiv1.Tree, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Tree, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c TreeClient) Patch(ctx context.Context, obj *apiv1.Tree, edit func(*apiv1.Tree), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c TreeClient) PatchSpec(ctx context.Context, obj *apiv1.Tree, edit func(*apiv1.Node), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *apiv1.Tree) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *apiv1.Tree) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c TreeClient) ServerSideApply(ctx context.Context, obj *apiv1.Tree, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c TreeClient) AddFinalizer(ctx context.Context, obj *apiv1.Tree, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c TreeClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Tree, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c TreeClient) Track(obj *apiv1.Tree) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }

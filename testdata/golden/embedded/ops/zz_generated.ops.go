@@ -8,298 +8,360 @@ import (
 	apiv1 "github.com/opsgen/opsgen/testdata/golden/embedded/api/v1"
 	base "github.com/opsgen/opsgen/testdata/golden/embedded/base"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
+
+// If this does not compile, the file was generated for another version of
+// opsgen's runtime. Run go generate with the opsgen that go.mod requires.
+const _ = write.RunGoGenerateIfUndefinedV2
 
 // IndirectClient reads and writes Indirect objects of github.com/opsgen/opsgen/testdata/golden/embedded/api/v1.
 type IndirectClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Indirect]
 }
 
 // Indirects returns the IndirectClient that works through c.
 func Indirects(c client.Client) IndirectClient {
-	return IndirectClient{kind: write.Kind{Client: c}}
+	return IndirectClient{client: write.NewClient[*apiv1.Indirect](c, write.Kind{})}
 }
 
 // Get returns the Indirect that key names.
 func (c IndirectClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Indirect, error) {
-	return write.Get[apiv1.Indirect](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c IndirectClient) Create(ctx context.Context, obj *apiv1.Indirect, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Indirect that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c IndirectClient) CreateOrPatch(ctx context.Context, obj *apiv1.Indirect, edit func(*apiv1.Indirect) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c IndirectClient) Delete(ctx context.Context, obj *apiv1.Indirect, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Indirect with obj, leaving any status subresource alone.
+// Update replaces the stored Indirect with obj.
 func (c IndirectClient) Update(ctx context.Context, obj *apiv1.Indirect, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Indirect, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c IndirectClient) Patch(ctx context.Context, obj *apiv1.Indirect, edit func(*apiv1.Indirect), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c IndirectClient) ServerSideApply(ctx context.Context, obj *apiv1.Indirect, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c IndirectClient) AddFinalizer(ctx context.Context, obj *apiv1.Indirect, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c IndirectClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Indirect, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c IndirectClient) Track(obj *apiv1.Indirect) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // InheritedClient reads and writes Inherited objects of github.com/opsgen/opsgen/testdata/golden/embedded/api/v1.
 type InheritedClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Inherited]
 }
 
 // Inheriteds returns the InheritedClient that works through c.
 func Inheriteds(c client.Client) InheritedClient {
-	return InheritedClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return InheritedClient{client: write.NewClient[*apiv1.Inherited](c, write.Kind{StatusSubresource: true})}
 }
 
 // Get returns the Inherited that key names.
 func (c InheritedClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Inherited, error) {
-	return write.Get[apiv1.Inherited](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c InheritedClient) Create(ctx context.Context, obj *apiv1.Inherited, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Inherited that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c InheritedClient) CreateOrPatch(ctx context.Context, obj *apiv1.Inherited, edit func(*apiv1.Inherited) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c InheritedClient) Delete(ctx context.Context, obj *apiv1.Inherited, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Inherited with obj, leaving any status subresource alone.
+// Update replaces the stored Inherited with obj.
+// It does not write the status.
 func (c InheritedClient) Update(ctx context.Context, obj *apiv1.Inherited, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Inherited, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c InheritedClient) Patch(ctx context.Context, obj *apiv1.Inherited, edit func(*apiv1.Inherited), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c InheritedClient) PatchSpec(ctx context.Context, obj *apiv1.Inherited, edit func(*base.Spec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *apiv1.Inherited) { edit(&o.Base.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *apiv1.Inherited) { edit(&o.Base.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c InheritedClient) ServerSideApply(ctx context.Context, obj *apiv1.Inherited, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c InheritedClient) UpdateStatus(ctx context.Context, obj *apiv1.Inherited, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c InheritedClient) PatchStatus(ctx context.Context, obj *apiv1.Inherited, edit func(*base.Status), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *apiv1.Inherited) { edit(&o.Base.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *apiv1.Inherited) { edit(&o.Base.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c InheritedClient) ServerSideApplyStatus(ctx context.Context, obj *apiv1.Inherited, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c InheritedClient) AddFinalizer(ctx context.Context, obj *apiv1.Inherited, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c InheritedClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Inherited, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c InheritedClient) Track(obj *apiv1.Inherited) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // InstanceClient reads and writes Instance objects of github.com/opsgen/opsgen/testdata/golden/embedded/api/v1.
 type InstanceClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Instance]
 }
 
 // Instances returns the InstanceClient that works through c.
 func Instances(c client.Client) InstanceClient {
-	return InstanceClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return InstanceClient{client: write.NewClient[*apiv1.Instance](c, write.Kind{StatusSubresource: true})}
 }
 
 // Get returns the Instance that key names.
 func (c InstanceClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Instance, error) {
-	return write.Get[apiv1.Instance](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c InstanceClient) Create(ctx context.Context, obj *apiv1.Instance, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Instance that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c InstanceClient) CreateOrPatch(ctx context.Context, obj *apiv1.Instance, edit func(*apiv1.Instance) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c InstanceClient) Delete(ctx context.Context, obj *apiv1.Instance, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Instance with obj, leaving any status subresource alone.
+// Update replaces the stored Instance with obj.
+// It does not write the status.
 func (c InstanceClient) Update(ctx context.Context, obj *apiv1.Instance, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Instance, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c InstanceClient) Patch(ctx context.Context, obj *apiv1.Instance, edit func(*apiv1.Instance), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c InstanceClient) PatchSpec(ctx context.Context, obj *apiv1.Instance, edit func(*apiv1.Spec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *apiv1.Instance) { edit(&o.Of.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *apiv1.Instance) { edit(&o.Of.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c InstanceClient) ServerSideApply(ctx context.Context, obj *apiv1.Instance, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c InstanceClient) UpdateStatus(ctx context.Context, obj *apiv1.Instance, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c InstanceClient) PatchStatus(ctx context.Context, obj *apiv1.Instance, edit func(*base.Status), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *apiv1.Instance) { write.EditPointer(&o.Of.Status, edit) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *apiv1.Instance) { write.EditPointer(&o.Of.Status, edit) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c InstanceClient) ServerSideApplyStatus(ctx context.Context, obj *apiv1.Instance, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c InstanceClient) AddFinalizer(ctx context.Context, obj *apiv1.Instance, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c InstanceClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Instance, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c InstanceClient) Track(obj *apiv1.Instance) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // ShadowingClient reads and writes Shadowing objects of github.com/opsgen/opsgen/testdata/golden/embedded/api/v1.
 type ShadowingClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Shadowing]
 }
 
 // Shadowings returns the ShadowingClient that works through c.
 func Shadowings(c client.Client) ShadowingClient {
-	return ShadowingClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return ShadowingClient{client: write.NewClient[*apiv1.Shadowing](c, write.Kind{StatusSubresource: true})}
 }
 
 // Get returns the Shadowing that key names.
 func (c ShadowingClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Shadowing, error) {
-	return write.Get[apiv1.Shadowing](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c ShadowingClient) Create(ctx context.Context, obj *apiv1.Shadowing, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Shadowing that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c ShadowingClient) CreateOrPatch(ctx context.Context, obj *apiv1.Shadowing, edit func(*apiv1.Shadowing) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c ShadowingClient) Delete(ctx context.Context, obj *apiv1.Shadowing, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Shadowing with obj, leaving any status subresource alone.
+// Update replaces the stored Shadowing with obj.
+// It does not write the status.
 func (c ShadowingClient) Update(ctx context.Context, obj *apiv1.Shadowing, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Shadowing, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c ShadowingClient) Patch(ctx context.Context, obj *apiv1.Shadowing, edit func(*apiv1.Shadowing), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c ShadowingClient) PatchSpec(ctx context.Context, obj *apiv1.Shadowing, edit func(*apiv1.Spec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *apiv1.Shadowing) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *apiv1.Shadowing) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ShadowingClient) ServerSideApply(ctx context.Context, obj *apiv1.Shadowing, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c ShadowingClient) UpdateStatus(ctx context.Context, obj *apiv1.Shadowing, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c ShadowingClient) PatchStatus(ctx context.Context, obj *apiv1.Shadowing, edit func(*base.Status), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *apiv1.Shadowing) { edit(&o.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *apiv1.Shadowing) { edit(&o.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ShadowingClient) ServerSideApplyStatus(ctx context.Context, obj *apiv1.Shadowing, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c ShadowingClient) AddFinalizer(ctx context.Context, obj *apiv1.Shadowing, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c ShadowingClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Shadowing, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c ShadowingClient) Track(obj *apiv1.Shadowing) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }

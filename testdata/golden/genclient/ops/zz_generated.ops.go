@@ -7,302 +7,361 @@ import (
 	"github.com/opsgen/opsgen/runtime/write"
 	apiv1 "github.com/opsgen/opsgen/testdata/golden/genclient/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
+
+// If this does not compile, the file was generated for another version of
+// opsgen's runtime. Run go generate with the opsgen that go.mod requires.
+const _ = write.RunGoGenerateIfUndefinedV2
 
 // CustomClient reads and writes Custom objects of github.com/opsgen/opsgen/testdata/golden/genclient/api/v1.
 // It has no status methods: the type is not marked +kubebuilder:subresource:status.
 type CustomClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Custom]
 }
 
 // Customs returns the CustomClient that works through c.
 func Customs(c client.Client) CustomClient {
-	return CustomClient{kind: write.Kind{Client: c}}
+	return CustomClient{client: write.NewClient[*apiv1.Custom](c, write.Kind{})}
 }
 
 // Get returns the Custom that key names.
 func (c CustomClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Custom, error) {
-	return write.Get[apiv1.Custom](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c CustomClient) Create(ctx context.Context, obj *apiv1.Custom, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Custom that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c CustomClient) CreateOrPatch(ctx context.Context, obj *apiv1.Custom, edit func(*apiv1.Custom) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c CustomClient) Delete(ctx context.Context, obj *apiv1.Custom, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Custom with obj, leaving any status subresource alone.
+// Update replaces the stored Custom with obj.
 func (c CustomClient) Update(ctx context.Context, obj *apiv1.Custom, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Custom, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c CustomClient) Patch(ctx context.Context, obj *apiv1.Custom, edit func(*apiv1.Custom), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c CustomClient) ServerSideApply(ctx context.Context, obj *apiv1.Custom, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c CustomClient) AddFinalizer(ctx context.Context, obj *apiv1.Custom, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c CustomClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Custom, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c CustomClient) Track(obj *apiv1.Custom) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // ImmutableClient reads and writes Immutable objects of github.com/opsgen/opsgen/testdata/golden/genclient/api/v1.
 // It has no status methods: the type's +genclient tags leave out the verbs.
 type ImmutableClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Immutable]
 }
 
 // Immutables returns the ImmutableClient that works through c.
 func Immutables(c client.Client) ImmutableClient {
-	return ImmutableClient{kind: write.Kind{Client: c}}
+	return ImmutableClient{client: write.NewClient[*apiv1.Immutable](c, write.Kind{})}
 }
 
 // Get returns the Immutable that key names.
 func (c ImmutableClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Immutable, error) {
-	return write.Get[apiv1.Immutable](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c ImmutableClient) Create(ctx context.Context, obj *apiv1.Immutable, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
 }
 
 // Delete deletes obj.
 func (c ImmutableClient) Delete(ctx context.Context, obj *apiv1.Immutable, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
 // LegacyClient reads and writes Legacy objects of github.com/opsgen/opsgen/testdata/golden/genclient/api/v1.
 type LegacyClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Legacy]
 }
 
 // Legacies returns the LegacyClient that works through c.
 func Legacies(c client.Client) LegacyClient {
-	return LegacyClient{kind: write.Kind{Client: c}}
+	return LegacyClient{client: write.NewClient[*apiv1.Legacy](c, write.Kind{})}
 }
 
 // Get returns the Legacy that key names.
 func (c LegacyClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Legacy, error) {
-	return write.Get[apiv1.Legacy](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every Legacy that matches opts.
 func (c LegacyClient) List(ctx context.Context, opts ...client.ListOption) (*apiv1.LegacyList, error) {
-	return write.List[apiv1.LegacyList](ctx, c.kind, opts...)
+	return write.List[*apiv1.LegacyList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c LegacyClient) Create(ctx context.Context, obj *apiv1.Legacy, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Legacy that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c LegacyClient) CreateOrPatch(ctx context.Context, obj *apiv1.Legacy, edit func(*apiv1.Legacy) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c LegacyClient) Delete(ctx context.Context, obj *apiv1.Legacy, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Legacy with obj, leaving any status subresource alone.
+// Prune deletes every Legacy that matches opts, has parent as its
+// controller and is not in keep.
+func (c LegacyClient) Prune(ctx context.Context, parent client.Object, keep []*apiv1.Legacy, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Legacy with obj.
 func (c LegacyClient) Update(ctx context.Context, obj *apiv1.Legacy, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Legacy, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c LegacyClient) Patch(ctx context.Context, obj *apiv1.Legacy, edit func(*apiv1.Legacy), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c LegacyClient) ServerSideApply(ctx context.Context, obj *apiv1.Legacy, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c LegacyClient) AddFinalizer(ctx context.Context, obj *apiv1.Legacy, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c LegacyClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Legacy, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c LegacyClient) Track(obj *apiv1.Legacy) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // NoStatusClient reads and writes NoStatus objects of github.com/opsgen/opsgen/testdata/golden/genclient/api/v1.
 // It has no status methods: the type is marked +genclient:noStatus.
 type NoStatusClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.NoStatus]
 }
 
 // NoStatuses returns the NoStatusClient that works through c.
 func NoStatuses(c client.Client) NoStatusClient {
-	return NoStatusClient{kind: write.Kind{Client: c}}
+	return NoStatusClient{client: write.NewClient[*apiv1.NoStatus](c, write.Kind{})}
 }
 
 // Get returns the NoStatus that key names.
 func (c NoStatusClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.NoStatus, error) {
-	return write.Get[apiv1.NoStatus](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c NoStatusClient) Create(ctx context.Context, obj *apiv1.NoStatus, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the NoStatus that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c NoStatusClient) CreateOrPatch(ctx context.Context, obj *apiv1.NoStatus, edit func(*apiv1.NoStatus) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c NoStatusClient) Delete(ctx context.Context, obj *apiv1.NoStatus, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored NoStatus with obj, leaving any status subresource alone.
+// Update replaces the stored NoStatus with obj.
 func (c NoStatusClient) Update(ctx context.Context, obj *apiv1.NoStatus, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the NoStatus, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c NoStatusClient) Patch(ctx context.Context, obj *apiv1.NoStatus, edit func(*apiv1.NoStatus), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c NoStatusClient) ServerSideApply(ctx context.Context, obj *apiv1.NoStatus, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c NoStatusClient) AddFinalizer(ctx context.Context, obj *apiv1.NoStatus, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c NoStatusClient) RemoveFinalizer(ctx context.Context, obj *apiv1.NoStatus, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c NoStatusClient) Track(obj *apiv1.NoStatus) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // PlainClient reads and writes Plain objects of github.com/opsgen/opsgen/testdata/golden/genclient/api/v1.
 type PlainClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Plain]
 }
 
 // Plains returns the PlainClient that works through c.
 func Plains(c client.Client) PlainClient {
-	return PlainClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return PlainClient{client: write.NewClient[*apiv1.Plain](c, write.Kind{StatusSubresource: true, StatusAssumed: true})}
 }
 
 // Get returns the Plain that key names.
 func (c PlainClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Plain, error) {
-	return write.Get[apiv1.Plain](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every Plain that matches opts.
 func (c PlainClient) List(ctx context.Context, opts ...client.ListOption) (*apiv1.PlainList, error) {
-	return write.List[apiv1.PlainList](ctx, c.kind, opts...)
+	return write.List[*apiv1.PlainList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c PlainClient) Create(ctx context.Context, obj *apiv1.Plain, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Plain that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c PlainClient) CreateOrPatch(ctx context.Context, obj *apiv1.Plain, edit func(*apiv1.Plain) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c PlainClient) Delete(ctx context.Context, obj *apiv1.Plain, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Plain with obj, leaving any status subresource alone.
+// Prune deletes every Plain that matches opts, has parent as its
+// controller and is not in keep.
+func (c PlainClient) Prune(ctx context.Context, parent client.Object, keep []*apiv1.Plain, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Plain with obj.
+// It does not write the status.
 func (c PlainClient) Update(ctx context.Context, obj *apiv1.Plain, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Plain, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c PlainClient) Patch(ctx context.Context, obj *apiv1.Plain, edit func(*apiv1.Plain), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c PlainClient) ServerSideApply(ctx context.Context, obj *apiv1.Plain, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c PlainClient) UpdateStatus(ctx context.Context, obj *apiv1.Plain, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c PlainClient) PatchStatus(ctx context.Context, obj *apiv1.Plain, edit func(*apiv1.Status), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *apiv1.Plain) { edit(&o.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *apiv1.Plain) { edit(&o.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c PlainClient) ServerSideApplyStatus(ctx context.Context, obj *apiv1.Plain, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c PlainClient) AddFinalizer(ctx context.Context, obj *apiv1.Plain, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c PlainClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Plain, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c PlainClient) Track(obj *apiv1.Plain) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // ReadOnlyClient reads and writes ReadOnly objects of github.com/opsgen/opsgen/testdata/golden/genclient/api/v1.
 // It has no status methods: the type's +genclient tags leave out the verbs.
 type ReadOnlyClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.ReadOnly]
 }
 
 // ReadOnlies returns the ReadOnlyClient that works through c.
 func ReadOnlies(c client.Client) ReadOnlyClient {
-	return ReadOnlyClient{kind: write.Kind{Client: c}}
+	return ReadOnlyClient{client: write.NewClient[*apiv1.ReadOnly](c, write.Kind{})}
 }
 
 // Get returns the ReadOnly that key names.
 func (c ReadOnlyClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.ReadOnly, error) {
-	return write.Get[apiv1.ReadOnly](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }

@@ -7,265 +7,318 @@ import (
 	"github.com/opsgen/opsgen/runtime/write"
 	apiv1 "github.com/opsgen/opsgen/testdata/golden/marker-placement/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
+
+// If this does not compile, the file was generated for another version of
+// opsgen's runtime. Run go generate with the opsgen that go.mod requires.
+const _ = write.RunGoGenerateIfUndefinedV2
 
 // GroupedClient reads and writes Grouped objects of github.com/opsgen/opsgen/testdata/golden/marker-placement/api/v1.
 type GroupedClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Grouped]
 }
 
 // Groupeds returns the GroupedClient that works through c.
 func Groupeds(c client.Client) GroupedClient {
-	return GroupedClient{kind: write.Kind{Client: c}}
+	return GroupedClient{client: write.NewClient[*apiv1.Grouped](c, write.Kind{})}
 }
 
 // Get returns the Grouped that key names.
 func (c GroupedClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Grouped, error) {
-	return write.Get[apiv1.Grouped](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c GroupedClient) Create(ctx context.Context, obj *apiv1.Grouped, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Grouped that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c GroupedClient) CreateOrPatch(ctx context.Context, obj *apiv1.Grouped, edit func(*apiv1.Grouped) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c GroupedClient) Delete(ctx context.Context, obj *apiv1.Grouped, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Grouped with obj, leaving any status subresource alone.
+// Update replaces the stored Grouped with obj.
 func (c GroupedClient) Update(ctx context.Context, obj *apiv1.Grouped, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Grouped, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c GroupedClient) Patch(ctx context.Context, obj *apiv1.Grouped, edit func(*apiv1.Grouped), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c GroupedClient) ServerSideApply(ctx context.Context, obj *apiv1.Grouped, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c GroupedClient) AddFinalizer(ctx context.Context, obj *apiv1.Grouped, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c GroupedClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Grouped, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c GroupedClient) Track(obj *apiv1.Grouped) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // InDocClient reads and writes InDoc objects of github.com/opsgen/opsgen/testdata/golden/marker-placement/api/v1.
 type InDocClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.InDoc]
 }
 
 // InDocs returns the InDocClient that works through c.
 func InDocs(c client.Client) InDocClient {
-	return InDocClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return InDocClient{client: write.NewClient[*apiv1.InDoc](c, write.Kind{StatusSubresource: true})}
 }
 
 // Get returns the InDoc that key names.
 func (c InDocClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.InDoc, error) {
-	return write.Get[apiv1.InDoc](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c InDocClient) Create(ctx context.Context, obj *apiv1.InDoc, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the InDoc that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c InDocClient) CreateOrPatch(ctx context.Context, obj *apiv1.InDoc, edit func(*apiv1.InDoc) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c InDocClient) Delete(ctx context.Context, obj *apiv1.InDoc, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored InDoc with obj, leaving any status subresource alone.
+// Update replaces the stored InDoc with obj.
+// It does not write the status.
 func (c InDocClient) Update(ctx context.Context, obj *apiv1.InDoc, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the InDoc, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c InDocClient) Patch(ctx context.Context, obj *apiv1.InDoc, edit func(*apiv1.InDoc), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c InDocClient) ServerSideApply(ctx context.Context, obj *apiv1.InDoc, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c InDocClient) UpdateStatus(ctx context.Context, obj *apiv1.InDoc, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c InDocClient) PatchStatus(ctx context.Context, obj *apiv1.InDoc, edit func(*apiv1.Status), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *apiv1.InDoc) { edit(&o.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *apiv1.InDoc) { edit(&o.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c InDocClient) ServerSideApplyStatus(ctx context.Context, obj *apiv1.InDoc, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c InDocClient) AddFinalizer(ctx context.Context, obj *apiv1.InDoc, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c InDocClient) RemoveFinalizer(ctx context.Context, obj *apiv1.InDoc, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c InDocClient) Track(obj *apiv1.InDoc) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // SplitClient reads and writes Split objects of github.com/opsgen/opsgen/testdata/golden/marker-placement/api/v1.
 type SplitClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Split]
 }
 
 // Splits returns the SplitClient that works through c.
 func Splits(c client.Client) SplitClient {
-	return SplitClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return SplitClient{client: write.NewClient[*apiv1.Split](c, write.Kind{StatusSubresource: true})}
 }
 
 // Get returns the Split that key names.
 func (c SplitClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Split, error) {
-	return write.Get[apiv1.Split](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c SplitClient) Create(ctx context.Context, obj *apiv1.Split, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Split that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c SplitClient) CreateOrPatch(ctx context.Context, obj *apiv1.Split, edit func(*apiv1.Split) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c SplitClient) Delete(ctx context.Context, obj *apiv1.Split, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Split with obj, leaving any status subresource alone.
+// Update replaces the stored Split with obj.
+// It does not write the status.
 func (c SplitClient) Update(ctx context.Context, obj *apiv1.Split, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Split, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c SplitClient) Patch(ctx context.Context, obj *apiv1.Split, edit func(*apiv1.Split), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c SplitClient) ServerSideApply(ctx context.Context, obj *apiv1.Split, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c SplitClient) UpdateStatus(ctx context.Context, obj *apiv1.Split, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c SplitClient) PatchStatus(ctx context.Context, obj *apiv1.Split, edit func(*apiv1.Status), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *apiv1.Split) { edit(&o.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *apiv1.Split) { edit(&o.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c SplitClient) ServerSideApplyStatus(ctx context.Context, obj *apiv1.Split, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c SplitClient) AddFinalizer(ctx context.Context, obj *apiv1.Split, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c SplitClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Split, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c SplitClient) Track(obj *apiv1.Split) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // TooFarClient reads and writes TooFar objects of github.com/opsgen/opsgen/testdata/golden/marker-placement/api/v1.
 // It has no status methods: the type is not marked +kubebuilder:subresource:status.
 type TooFarClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.TooFar]
 }
 
 // TooFars returns the TooFarClient that works through c.
 func TooFars(c client.Client) TooFarClient {
-	return TooFarClient{kind: write.Kind{Client: c}}
+	return TooFarClient{client: write.NewClient[*apiv1.TooFar](c, write.Kind{})}
 }
 
 // Get returns the TooFar that key names.
 func (c TooFarClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.TooFar, error) {
-	return write.Get[apiv1.TooFar](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c TooFarClient) Create(ctx context.Context, obj *apiv1.TooFar, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the TooFar that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c TooFarClient) CreateOrPatch(ctx context.Context, obj *apiv1.TooFar, edit func(*apiv1.TooFar) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c TooFarClient) Delete(ctx context.Context, obj *apiv1.TooFar, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored TooFar with obj, leaving any status subresource alone.
+// Update replaces the stored TooFar with obj.
 func (c TooFarClient) Update(ctx context.Context, obj *apiv1.TooFar, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the TooFar, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c TooFarClient) Patch(ctx context.Context, obj *apiv1.TooFar, edit func(*apiv1.TooFar), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c TooFarClient) ServerSideApply(ctx context.Context, obj *apiv1.TooFar, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c TooFarClient) AddFinalizer(ctx context.Context, obj *apiv1.TooFar, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c TooFarClient) RemoveFinalizer(ctx context.Context, obj *apiv1.TooFar, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c TooFarClient) Track(obj *apiv1.TooFar) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }

@@ -7,175 +7,207 @@ import (
 	"github.com/opsgen/opsgen/runtime/write"
 	apiv1 "github.com/opsgen/opsgen/testdata/golden/no-list/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
+
+// If this does not compile, the file was generated for another version of
+// opsgen's runtime. Run go generate with the opsgen that go.mod requires.
+const _ = write.RunGoGenerateIfUndefinedV2
 
 // AllowClient reads and writes Allow objects of github.com/opsgen/opsgen/testdata/golden/no-list/api/v1.
 type AllowClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Allow]
 }
 
 // Allows returns the AllowClient that works through c.
 func Allows(c client.Client) AllowClient {
-	return AllowClient{kind: write.Kind{Client: c}}
+	return AllowClient{client: write.NewClient[*apiv1.Allow](c, write.Kind{})}
 }
 
 // Get returns the Allow that key names.
 func (c AllowClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Allow, error) {
-	return write.Get[apiv1.Allow](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c AllowClient) Create(ctx context.Context, obj *apiv1.Allow, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Allow that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c AllowClient) CreateOrPatch(ctx context.Context, obj *apiv1.Allow, edit func(*apiv1.Allow) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c AllowClient) Delete(ctx context.Context, obj *apiv1.Allow, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Allow with obj, leaving any status subresource alone.
+// Update replaces the stored Allow with obj.
 func (c AllowClient) Update(ctx context.Context, obj *apiv1.Allow, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Allow, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c AllowClient) Patch(ctx context.Context, obj *apiv1.Allow, edit func(*apiv1.Allow), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c AllowClient) ServerSideApply(ctx context.Context, obj *apiv1.Allow, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c AllowClient) AddFinalizer(ctx context.Context, obj *apiv1.Allow, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c AllowClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Allow, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c AllowClient) Track(obj *apiv1.Allow) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // AllowListClient reads and writes AllowList objects of github.com/opsgen/opsgen/testdata/golden/no-list/api/v1.
 type AllowListClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.AllowList]
 }
 
 // AllowLists returns the AllowListClient that works through c.
 func AllowLists(c client.Client) AllowListClient {
-	return AllowListClient{kind: write.Kind{Client: c}}
+	return AllowListClient{client: write.NewClient[*apiv1.AllowList](c, write.Kind{})}
 }
 
 // Get returns the AllowList that key names.
 func (c AllowListClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.AllowList, error) {
-	return write.Get[apiv1.AllowList](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c AllowListClient) Create(ctx context.Context, obj *apiv1.AllowList, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the AllowList that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c AllowListClient) CreateOrPatch(ctx context.Context, obj *apiv1.AllowList, edit func(*apiv1.AllowList) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c AllowListClient) Delete(ctx context.Context, obj *apiv1.AllowList, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored AllowList with obj, leaving any status subresource alone.
+// Update replaces the stored AllowList with obj.
 func (c AllowListClient) Update(ctx context.Context, obj *apiv1.AllowList, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the AllowList, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c AllowListClient) Patch(ctx context.Context, obj *apiv1.AllowList, edit func(*apiv1.AllowList), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c AllowListClient) ServerSideApply(ctx context.Context, obj *apiv1.AllowList, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c AllowListClient) AddFinalizer(ctx context.Context, obj *apiv1.AllowList, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c AllowListClient) RemoveFinalizer(ctx context.Context, obj *apiv1.AllowList, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c AllowListClient) Track(obj *apiv1.AllowList) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // DenyClient reads and writes Deny objects of github.com/opsgen/opsgen/testdata/golden/no-list/api/v1.
 type DenyClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Deny]
 }
 
 // Denies returns the DenyClient that works through c.
 func Denies(c client.Client) DenyClient {
-	return DenyClient{kind: write.Kind{Client: c}}
+	return DenyClient{client: write.NewClient[*apiv1.Deny](c, write.Kind{})}
 }
 
 // Get returns the Deny that key names.
 func (c DenyClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Deny, error) {
-	return write.Get[apiv1.Deny](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c DenyClient) Create(ctx context.Context, obj *apiv1.Deny, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Deny that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c DenyClient) CreateOrPatch(ctx context.Context, obj *apiv1.Deny, edit func(*apiv1.Deny) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c DenyClient) Delete(ctx context.Context, obj *apiv1.Deny, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Deny with obj, leaving any status subresource alone.
+// Update replaces the stored Deny with obj.
 func (c DenyClient) Update(ctx context.Context, obj *apiv1.Deny, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Deny, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c DenyClient) Patch(ctx context.Context, obj *apiv1.Deny, edit func(*apiv1.Deny), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c DenyClient) ServerSideApply(ctx context.Context, obj *apiv1.Deny, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c DenyClient) AddFinalizer(ctx context.Context, obj *apiv1.Deny, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c DenyClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Deny, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c DenyClient) Track(obj *apiv1.Deny) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }

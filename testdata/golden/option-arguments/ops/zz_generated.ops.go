@@ -8,279 +8,340 @@ import (
 	apiv1 "github.com/opsgen/opsgen/testdata/golden/option-arguments/api/v1"
 	apiv2 "github.com/opsgen/opsgen/testdata/golden/option-arguments/api/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
+
+// If this does not compile, the file was generated for another version of
+// opsgen's runtime. Run go generate with the opsgen that go.mod requires.
+const _ = write.RunGoGenerateIfUndefinedV2
 
 // HandmadeClient reads and writes Handmade objects of github.com/opsgen/opsgen/testdata/golden/option-arguments/api/v1.
 type HandmadeClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Handmade]
 }
 
 // Handmades returns the HandmadeClient that works through c.
 func Handmades(c client.Client) HandmadeClient {
-	return HandmadeClient{kind: write.Kind{Client: c}}
+	return HandmadeClient{client: write.NewClient[*apiv1.Handmade](c, write.Kind{})}
 }
 
 // Get returns the Handmade that key names.
 func (c HandmadeClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Handmade, error) {
-	return write.Get[apiv1.Handmade](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c HandmadeClient) Create(ctx context.Context, obj *apiv1.Handmade, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Handmade that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c HandmadeClient) CreateOrPatch(ctx context.Context, obj *apiv1.Handmade, edit func(*apiv1.Handmade) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c HandmadeClient) Delete(ctx context.Context, obj *apiv1.Handmade, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Handmade with obj, leaving any status subresource alone.
+// Update replaces the stored Handmade with obj.
 func (c HandmadeClient) Update(ctx context.Context, obj *apiv1.Handmade, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Handmade, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c HandmadeClient) Patch(ctx context.Context, obj *apiv1.Handmade, edit func(*apiv1.Handmade), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c HandmadeClient) ServerSideApply(ctx context.Context, obj *apiv1.Handmade, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c HandmadeClient) AddFinalizer(ctx context.Context, obj *apiv1.Handmade, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c HandmadeClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Handmade, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c HandmadeClient) Track(obj *apiv1.Handmade) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // WantedClient reads and writes Wanted objects of github.com/opsgen/opsgen/testdata/golden/option-arguments/api/v1.
 type WantedClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Wanted]
 }
 
 // Wishes returns the WantedClient that works through c.
 func Wishes(c client.Client) WantedClient {
-	return WantedClient{kind: write.Kind{Client: c}}
+	return WantedClient{client: write.NewClient[*apiv1.Wanted](c, write.Kind{})}
 }
 
 // Get returns the Wanted that key names.
 func (c WantedClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Wanted, error) {
-	return write.Get[apiv1.Wanted](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c WantedClient) Create(ctx context.Context, obj *apiv1.Wanted, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Wanted that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c WantedClient) CreateOrPatch(ctx context.Context, obj *apiv1.Wanted, edit func(*apiv1.Wanted) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c WantedClient) Delete(ctx context.Context, obj *apiv1.Wanted, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Wanted with obj, leaving any status subresource alone.
+// Update replaces the stored Wanted with obj.
 func (c WantedClient) Update(ctx context.Context, obj *apiv1.Wanted, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Wanted, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c WantedClient) Patch(ctx context.Context, obj *apiv1.Wanted, edit func(*apiv1.Wanted), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c WantedClient) ServerSideApply(ctx context.Context, obj *apiv1.Wanted, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c WantedClient) AddFinalizer(ctx context.Context, obj *apiv1.Wanted, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c WantedClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Wanted, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c WantedClient) Track(obj *apiv1.Wanted) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // WidgetClient reads and writes Widget objects of github.com/opsgen/opsgen/testdata/golden/option-arguments/api/v1.
 type WidgetClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Widget]
 }
 
 // Widgets returns the WidgetClient that works through c.
 func Widgets(c client.Client) WidgetClient {
-	return WidgetClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return WidgetClient{client: write.NewClient[*apiv1.Widget](c, write.Kind{StatusSubresource: true})}
 }
 
 // Get returns the Widget that key names.
 func (c WidgetClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Widget, error) {
-	return write.Get[apiv1.Widget](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every Widget that matches opts.
 func (c WidgetClient) List(ctx context.Context, opts ...client.ListOption) (*apiv1.WidgetList, error) {
-	return write.List[apiv1.WidgetList](ctx, c.kind, opts...)
+	return write.List[*apiv1.WidgetList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c WidgetClient) Create(ctx context.Context, obj *apiv1.Widget, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Widget that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c WidgetClient) CreateOrPatch(ctx context.Context, obj *apiv1.Widget, edit func(*apiv1.Widget) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c WidgetClient) Delete(ctx context.Context, obj *apiv1.Widget, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Widget with obj, leaving any status subresource alone.
+// Prune deletes every Widget that matches opts, has parent as its
+// controller and is not in keep.
+func (c WidgetClient) Prune(ctx context.Context, parent client.Object, keep []*apiv1.Widget, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Widget with obj.
+// It does not write the status.
 func (c WidgetClient) Update(ctx context.Context, obj *apiv1.Widget, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Widget, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c WidgetClient) Patch(ctx context.Context, obj *apiv1.Widget, edit func(*apiv1.Widget), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c WidgetClient) PatchSpec(ctx context.Context, obj *apiv1.Widget, edit func(*apiv1.WidgetSpec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *apiv1.Widget) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *apiv1.Widget) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c WidgetClient) ServerSideApply(ctx context.Context, obj *apiv1.Widget, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c WidgetClient) UpdateStatus(ctx context.Context, obj *apiv1.Widget, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c WidgetClient) PatchStatus(ctx context.Context, obj *apiv1.Widget, edit func(*apiv1.WidgetStatus), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *apiv1.Widget) { edit(&o.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *apiv1.Widget) { edit(&o.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c WidgetClient) ServerSideApplyStatus(ctx context.Context, obj *apiv1.Widget, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c WidgetClient) AddFinalizer(ctx context.Context, obj *apiv1.Widget, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c WidgetClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Widget, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c WidgetClient) Track(obj *apiv1.Widget) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // WidgetV2Client reads and writes Widget objects of github.com/opsgen/opsgen/testdata/golden/option-arguments/api/v2.
 // It has no status methods: the status option is false.
 type WidgetV2Client struct {
-	kind write.Kind
+	client write.Client[*apiv2.Widget]
 }
 
 // WidgetV2s returns the WidgetV2Client that works through c.
 func WidgetV2s(c client.Client) WidgetV2Client {
-	return WidgetV2Client{kind: write.Kind{Client: c}}
+	return WidgetV2Client{client: write.NewClient[*apiv2.Widget](c, write.Kind{})}
 }
 
 // Get returns the Widget that key names.
 func (c WidgetV2Client) Get(ctx context.Context, key client.ObjectKey) (*apiv2.Widget, error) {
-	return write.Get[apiv2.Widget](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every Widget that matches opts.
 func (c WidgetV2Client) List(ctx context.Context, opts ...client.ListOption) (*apiv2.WidgetList, error) {
-	return write.List[apiv2.WidgetList](ctx, c.kind, opts...)
+	return write.List[*apiv2.WidgetList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c WidgetV2Client) Create(ctx context.Context, obj *apiv2.Widget, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Widget that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c WidgetV2Client) CreateOrPatch(ctx context.Context, obj *apiv2.Widget, edit func(*apiv2.Widget) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c WidgetV2Client) Delete(ctx context.Context, obj *apiv2.Widget, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Widget with obj, leaving any status subresource alone.
+// Prune deletes every Widget that matches opts, has parent as its
+// controller and is not in keep.
+func (c WidgetV2Client) Prune(ctx context.Context, parent client.Object, keep []*apiv2.Widget, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Widget with obj.
 func (c WidgetV2Client) Update(ctx context.Context, obj *apiv2.Widget, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Widget, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c WidgetV2Client) Patch(ctx context.Context, obj *apiv2.Widget, edit func(*apiv2.Widget), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c WidgetV2Client) PatchSpec(ctx context.Context, obj *apiv2.Widget, edit func(*apiv2.WidgetSpec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *apiv2.Widget) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *apiv2.Widget) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c WidgetV2Client) ServerSideApply(ctx context.Context, obj *apiv2.Widget, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c WidgetV2Client) AddFinalizer(ctx context.Context, obj *apiv2.Widget, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c WidgetV2Client) RemoveFinalizer(ctx context.Context, obj *apiv2.Widget, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c WidgetV2Client) Track(obj *apiv2.Widget) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // SpecChanged reports whether the spec of obj differs from the one last
 // recorded, or none is recorded.
 func (c WidgetV2Client) SpecChanged(obj *apiv2.Widget) (bool, error) {
-	return write.SpecChanged(obj, &obj.Spec)
+	return c.client.SpecChanged(obj)
 }
 
 // LastAppliedSpec returns the spec last recorded on obj, or nil if there is none.
@@ -290,5 +351,5 @@ func (c WidgetV2Client) LastAppliedSpec(obj *apiv2.Widget) (*apiv2.WidgetSpec, e
 
 // RecordAppliedSpec records the spec of obj in an annotation on it.
 func (c WidgetV2Client) RecordAppliedSpec(ctx context.Context, obj *apiv2.Widget, opts ...write.Option) error {
-	return write.RecordAppliedSpec(ctx, c.kind, obj, &obj.Spec, opts...)
+	return c.client.RecordAppliedSpec(ctx, obj, opts...)
 }

@@ -7,76 +7,91 @@ import (
 	"github.com/opsgen/opsgen/runtime/write"
 	apiv1 "github.com/opsgen/opsgen/testdata/golden/option-markers/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
+
+// If this does not compile, the file was generated for another version of
+// opsgen's runtime. Run go generate with the opsgen that go.mod requires.
+const _ = write.RunGoGenerateIfUndefinedV2
 
 // GadgetClient reads and writes Widget objects of github.com/opsgen/opsgen/testdata/golden/option-markers/api/v1.
 // It has no status methods: the status option is false.
 type GadgetClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Widget]
 }
 
 // Gadgets returns the GadgetClient that works through c.
 func Gadgets(c client.Client) GadgetClient {
-	return GadgetClient{kind: write.Kind{Client: c}}
+	return GadgetClient{client: write.NewClient[*apiv1.Widget](c, write.Kind{})}
 }
 
 // Get returns the Widget that key names.
 func (c GadgetClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Widget, error) {
-	return write.Get[apiv1.Widget](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c GadgetClient) Create(ctx context.Context, obj *apiv1.Widget, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Widget that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c GadgetClient) CreateOrPatch(ctx context.Context, obj *apiv1.Widget, edit func(*apiv1.Widget) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c GadgetClient) Delete(ctx context.Context, obj *apiv1.Widget, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Widget with obj, leaving any status subresource alone.
+// Update replaces the stored Widget with obj.
 func (c GadgetClient) Update(ctx context.Context, obj *apiv1.Widget, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Widget, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c GadgetClient) Patch(ctx context.Context, obj *apiv1.Widget, edit func(*apiv1.Widget), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c GadgetClient) PatchSpec(ctx context.Context, obj *apiv1.Widget, edit func(*apiv1.Spec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *apiv1.Widget) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *apiv1.Widget) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c GadgetClient) ServerSideApply(ctx context.Context, obj *apiv1.Widget, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c GadgetClient) AddFinalizer(ctx context.Context, obj *apiv1.Widget, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c GadgetClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Widget, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c GadgetClient) Track(obj *apiv1.Widget) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // SpecChanged reports whether the spec of obj differs from the one last
 // recorded, or none is recorded.
 func (c GadgetClient) SpecChanged(obj *apiv1.Widget) (bool, error) {
-	return write.SpecChanged(obj, &obj.Spec)
+	return c.client.SpecChanged(obj)
 }
 
 // LastAppliedSpec returns the spec last recorded on obj, or nil if there is none.
@@ -86,92 +101,108 @@ func (c GadgetClient) LastAppliedSpec(obj *apiv1.Widget) (*apiv1.Spec, error) {
 
 // RecordAppliedSpec records the spec of obj in an annotation on it.
 func (c GadgetClient) RecordAppliedSpec(ctx context.Context, obj *apiv1.Widget, opts ...write.Option) error {
-	return write.RecordAppliedSpec(ctx, c.kind, obj, &obj.Spec, opts...)
+	return c.client.RecordAppliedSpec(ctx, obj, opts...)
 }
 
 // ManualClient reads and writes Manual objects of github.com/opsgen/opsgen/testdata/golden/option-markers/api/v1.
 type ManualClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Manual]
 }
 
 // Manuals returns the ManualClient that works through c.
 func Manuals(c client.Client) ManualClient {
-	return ManualClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return ManualClient{client: write.NewClient[*apiv1.Manual](c, write.Kind{StatusSubresource: true})}
 }
 
 // Get returns the Manual that key names.
 func (c ManualClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Manual, error) {
-	return write.Get[apiv1.Manual](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c ManualClient) Create(ctx context.Context, obj *apiv1.Manual, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Manual that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c ManualClient) CreateOrPatch(ctx context.Context, obj *apiv1.Manual, edit func(*apiv1.Manual) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c ManualClient) Delete(ctx context.Context, obj *apiv1.Manual, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Manual with obj, leaving any status subresource alone.
+// Update replaces the stored Manual with obj.
+// It does not write the status.
 func (c ManualClient) Update(ctx context.Context, obj *apiv1.Manual, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Manual, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c ManualClient) Patch(ctx context.Context, obj *apiv1.Manual, edit func(*apiv1.Manual), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c ManualClient) PatchSpec(ctx context.Context, obj *apiv1.Manual, edit func(*apiv1.Spec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *apiv1.Manual) { write.EditPointer(&o.Spec, edit) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *apiv1.Manual) { write.EditPointer(&o.Spec, edit) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ManualClient) ServerSideApply(ctx context.Context, obj *apiv1.Manual, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c ManualClient) UpdateStatus(ctx context.Context, obj *apiv1.Manual, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c ManualClient) PatchStatus(ctx context.Context, obj *apiv1.Manual, edit func(*apiv1.Status), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *apiv1.Manual) { edit(&o.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *apiv1.Manual) { edit(&o.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ManualClient) ServerSideApplyStatus(ctx context.Context, obj *apiv1.Manual, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c ManualClient) AddFinalizer(ctx context.Context, obj *apiv1.Manual, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c ManualClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Manual, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c ManualClient) Track(obj *apiv1.Manual) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // SpecChanged reports whether the spec of obj differs from the one last
 // recorded, or none is recorded.
 func (c ManualClient) SpecChanged(obj *apiv1.Manual) (bool, error) {
-	return write.SpecChanged(obj, obj.Spec)
+	return c.client.SpecChanged(obj)
 }
 
 // LastAppliedSpec returns the spec last recorded on obj, or nil if there is none.
@@ -181,5 +212,5 @@ func (c ManualClient) LastAppliedSpec(obj *apiv1.Manual) (*apiv1.Spec, error) {
 
 // RecordAppliedSpec records the spec of obj in an annotation on it.
 func (c ManualClient) RecordAppliedSpec(ctx context.Context, obj *apiv1.Manual, opts ...write.Option) error {
-	return write.RecordAppliedSpec(ctx, c.kind, obj, obj.Spec, opts...)
+	return c.client.RecordAppliedSpec(ctx, obj, opts...)
 }

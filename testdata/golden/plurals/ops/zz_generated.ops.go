@@ -7,151 +7,165 @@ import (
 	"github.com/opsgen/opsgen/runtime/write"
 	apiv1 "github.com/opsgen/opsgen/testdata/golden/plurals/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
+
+// If this does not compile, the file was generated for another version of
+// opsgen's runtime. Run go generate with the opsgen that go.mod requires.
+const _ = write.RunGoGenerateIfUndefinedV2
 
 // EndpointsClient reads and writes Endpoints objects of github.com/opsgen/opsgen/testdata/golden/plurals/api/v1.
 type EndpointsClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Endpoints]
 }
 
 // Endpoints returns the EndpointsClient that works through c.
 func Endpoints(c client.Client) EndpointsClient {
-	return EndpointsClient{kind: write.Kind{Client: c}}
+	return EndpointsClient{client: write.NewClient[*apiv1.Endpoints](c, write.Kind{})}
 }
 
 // Get returns the Endpoints that key names.
 func (c EndpointsClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Endpoints, error) {
-	return write.Get[apiv1.Endpoints](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // GatewayClient reads and writes Gateway objects of github.com/opsgen/opsgen/testdata/golden/plurals/api/v1.
 type GatewayClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Gateway]
 }
 
 // Gateways returns the GatewayClient that works through c.
 func Gateways(c client.Client) GatewayClient {
-	return GatewayClient{kind: write.Kind{Client: c}}
+	return GatewayClient{client: write.NewClient[*apiv1.Gateway](c, write.Kind{})}
 }
 
 // Get returns the Gateway that key names.
 func (c GatewayClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Gateway, error) {
-	return write.Get[apiv1.Gateway](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // IngressClient reads and writes Ingress objects of github.com/opsgen/opsgen/testdata/golden/plurals/api/v1.
 type IngressClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Ingress]
 }
 
 // Ingresses returns the IngressClient that works through c.
 func Ingresses(c client.Client) IngressClient {
-	return IngressClient{kind: write.Kind{Client: c}}
+	return IngressClient{client: write.NewClient[*apiv1.Ingress](c, write.Kind{})}
 }
 
 // Get returns the Ingress that key names.
 func (c IngressClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Ingress, error) {
-	return write.Get[apiv1.Ingress](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // MouseClient reads and writes Mouse objects of github.com/opsgen/opsgen/testdata/golden/plurals/api/v1.
 type MouseClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Mouse]
 }
 
 // Mice returns the MouseClient that works through c.
 func Mice(c client.Client) MouseClient {
-	return MouseClient{kind: write.Kind{Client: c}}
+	return MouseClient{client: write.NewClient[*apiv1.Mouse](c, write.Kind{})}
 }
 
 // Get returns the Mouse that key names.
 func (c MouseClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Mouse, error) {
-	return write.Get[apiv1.Mouse](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // OctopusClient reads and writes Octopus objects of github.com/opsgen/opsgen/testdata/golden/plurals/api/v1.
 type OctopusClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Octopus]
 }
 
 // Octopi returns the OctopusClient that works through c.
 func Octopi(c client.Client) OctopusClient {
-	return OctopusClient{kind: write.Kind{Client: c}}
+	return OctopusClient{client: write.NewClient[*apiv1.Octopus](c, write.Kind{})}
 }
 
 // Get returns the Octopus that key names.
 func (c OctopusClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Octopus, error) {
-	return write.Get[apiv1.Octopus](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c OctopusClient) Create(ctx context.Context, obj *apiv1.Octopus, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Octopus that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c OctopusClient) CreateOrPatch(ctx context.Context, obj *apiv1.Octopus, edit func(*apiv1.Octopus) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c OctopusClient) Delete(ctx context.Context, obj *apiv1.Octopus, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Octopus with obj, leaving any status subresource alone.
+// Update replaces the stored Octopus with obj.
 func (c OctopusClient) Update(ctx context.Context, obj *apiv1.Octopus, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Octopus, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c OctopusClient) Patch(ctx context.Context, obj *apiv1.Octopus, edit func(*apiv1.Octopus), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c OctopusClient) ServerSideApply(ctx context.Context, obj *apiv1.Octopus, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c OctopusClient) AddFinalizer(ctx context.Context, obj *apiv1.Octopus, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c OctopusClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Octopus, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c OctopusClient) Track(obj *apiv1.Octopus) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // PolicyClient reads and writes Policy objects of github.com/opsgen/opsgen/testdata/golden/plurals/api/v1.
 type PolicyClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Policy]
 }
 
 // Policies returns the PolicyClient that works through c.
 func Policies(c client.Client) PolicyClient {
-	return PolicyClient{kind: write.Kind{Client: c}}
+	return PolicyClient{client: write.NewClient[*apiv1.Policy](c, write.Kind{})}
 }
 
 // Get returns the Policy that key names.
 func (c PolicyClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Policy, error) {
-	return write.Get[apiv1.Policy](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // SettingsClient reads and writes Settings objects of github.com/opsgen/opsgen/testdata/golden/plurals/api/v1.
 type SettingsClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Settings]
 }
 
 // Settings returns the SettingsClient that works through c.
 func Settings(c client.Client) SettingsClient {
-	return SettingsClient{kind: write.Kind{Client: c}}
+	return SettingsClient{client: write.NewClient[*apiv1.Settings](c, write.Kind{})}
 }
 
 // Get returns the Settings that key names.
 func (c SettingsClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Settings, error) {
-	return write.Get[apiv1.Settings](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }

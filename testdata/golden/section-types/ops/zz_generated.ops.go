@@ -9,365 +9,441 @@ import (
 	shared "github.com/opsgen/opsgen/testdata/golden/section-types/shared"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
+
+// If this does not compile, the file was generated for another version of
+// opsgen's runtime. Run go generate with the opsgen that go.mod requires.
+const _ = write.RunGoGenerateIfUndefinedV2
 
 // AliasedClient reads and writes Aliased objects of github.com/opsgen/opsgen/testdata/golden/section-types/api/v1.
 type AliasedClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Aliased]
 }
 
 // Aliaseds returns the AliasedClient that works through c.
 func Aliaseds(c client.Client) AliasedClient {
-	return AliasedClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return AliasedClient{client: write.NewClient[*apiv1.Aliased](c, write.Kind{StatusSubresource: true})}
 }
 
 // Get returns the Aliased that key names.
 func (c AliasedClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Aliased, error) {
-	return write.Get[apiv1.Aliased](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c AliasedClient) Create(ctx context.Context, obj *apiv1.Aliased, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Aliased that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c AliasedClient) CreateOrPatch(ctx context.Context, obj *apiv1.Aliased, edit func(*apiv1.Aliased) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c AliasedClient) Delete(ctx context.Context, obj *apiv1.Aliased, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Aliased with obj, leaving any status subresource alone.
+// Update replaces the stored Aliased with obj.
+// It does not write the status.
 func (c AliasedClient) Update(ctx context.Context, obj *apiv1.Aliased, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Aliased, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c AliasedClient) Patch(ctx context.Context, obj *apiv1.Aliased, edit func(*apiv1.Aliased), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c AliasedClient) PatchSpec(ctx context.Context, obj *apiv1.Aliased, edit func(*apiv1.Alias), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *apiv1.Aliased) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *apiv1.Aliased) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c AliasedClient) ServerSideApply(ctx context.Context, obj *apiv1.Aliased, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c AliasedClient) UpdateStatus(ctx context.Context, obj *apiv1.Aliased, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c AliasedClient) PatchStatus(ctx context.Context, obj *apiv1.Aliased, edit func(*map[string][]*shared.Status), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *apiv1.Aliased) { edit(&o.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *apiv1.Aliased) { edit(&o.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c AliasedClient) ServerSideApplyStatus(ctx context.Context, obj *apiv1.Aliased, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c AliasedClient) AddFinalizer(ctx context.Context, obj *apiv1.Aliased, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c AliasedClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Aliased, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c AliasedClient) Track(obj *apiv1.Aliased) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // ForeignClient reads and writes Foreign objects of github.com/opsgen/opsgen/testdata/golden/section-types/api/v1.
 type ForeignClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Foreign]
 }
 
 // Foreigns returns the ForeignClient that works through c.
 func Foreigns(c client.Client) ForeignClient {
-	return ForeignClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return ForeignClient{client: write.NewClient[*apiv1.Foreign](c, write.Kind{StatusSubresource: true})}
 }
 
 // Get returns the Foreign that key names.
 func (c ForeignClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Foreign, error) {
-	return write.Get[apiv1.Foreign](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c ForeignClient) Create(ctx context.Context, obj *apiv1.Foreign, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Foreign that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c ForeignClient) CreateOrPatch(ctx context.Context, obj *apiv1.Foreign, edit func(*apiv1.Foreign) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c ForeignClient) Delete(ctx context.Context, obj *apiv1.Foreign, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Foreign with obj, leaving any status subresource alone.
+// Update replaces the stored Foreign with obj.
+// It does not write the status.
 func (c ForeignClient) Update(ctx context.Context, obj *apiv1.Foreign, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Foreign, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c ForeignClient) Patch(ctx context.Context, obj *apiv1.Foreign, edit func(*apiv1.Foreign), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c ForeignClient) PatchSpec(ctx context.Context, obj *apiv1.Foreign, edit func(*corev1.PodSpec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *apiv1.Foreign) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *apiv1.Foreign) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ForeignClient) ServerSideApply(ctx context.Context, obj *apiv1.Foreign, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c ForeignClient) UpdateStatus(ctx context.Context, obj *apiv1.Foreign, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c ForeignClient) PatchStatus(ctx context.Context, obj *apiv1.Foreign, edit func(*shared.Status), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *apiv1.Foreign) { edit(&o.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *apiv1.Foreign) { edit(&o.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ForeignClient) ServerSideApplyStatus(ctx context.Context, obj *apiv1.Foreign, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c ForeignClient) AddFinalizer(ctx context.Context, obj *apiv1.Foreign, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c ForeignClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Foreign, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c ForeignClient) Track(obj *apiv1.Foreign) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // GenericClient reads and writes Generic objects of github.com/opsgen/opsgen/testdata/golden/section-types/api/v1.
 type GenericClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Generic]
 }
 
 // Generics returns the GenericClient that works through c.
 func Generics(c client.Client) GenericClient {
-	return GenericClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return GenericClient{client: write.NewClient[*apiv1.Generic](c, write.Kind{StatusSubresource: true})}
 }
 
 // Get returns the Generic that key names.
 func (c GenericClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Generic, error) {
-	return write.Get[apiv1.Generic](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c GenericClient) Create(ctx context.Context, obj *apiv1.Generic, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Generic that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c GenericClient) CreateOrPatch(ctx context.Context, obj *apiv1.Generic, edit func(*apiv1.Generic) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c GenericClient) Delete(ctx context.Context, obj *apiv1.Generic, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Generic with obj, leaving any status subresource alone.
+// Update replaces the stored Generic with obj.
+// It does not write the status.
 func (c GenericClient) Update(ctx context.Context, obj *apiv1.Generic, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Generic, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c GenericClient) Patch(ctx context.Context, obj *apiv1.Generic, edit func(*apiv1.Generic), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c GenericClient) PatchSpec(ctx context.Context, obj *apiv1.Generic, edit func(*apiv1.Box[string]), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *apiv1.Generic) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *apiv1.Generic) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c GenericClient) ServerSideApply(ctx context.Context, obj *apiv1.Generic, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c GenericClient) UpdateStatus(ctx context.Context, obj *apiv1.Generic, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c GenericClient) PatchStatus(ctx context.Context, obj *apiv1.Generic, edit func(*shared.Pair[apiv1.Alias, apiv1.Box[any]]), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *apiv1.Generic) { write.EditPointer(&o.Status, edit) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *apiv1.Generic) { write.EditPointer(&o.Status, edit) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c GenericClient) ServerSideApplyStatus(ctx context.Context, obj *apiv1.Generic, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c GenericClient) AddFinalizer(ctx context.Context, obj *apiv1.Generic, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c GenericClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Generic, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c GenericClient) Track(obj *apiv1.Generic) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // InternalClient reads and writes Internal objects of github.com/opsgen/opsgen/testdata/golden/section-types/api/v1.
 type InternalClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Internal]
 }
 
 // Internals returns the InternalClient that works through c.
 func Internals(c client.Client) InternalClient {
-	return InternalClient{kind: write.Kind{Client: c}}
+	return InternalClient{client: write.NewClient[*apiv1.Internal](c, write.Kind{})}
 }
 
 // Get returns the Internal that key names.
 func (c InternalClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Internal, error) {
-	return write.Get[apiv1.Internal](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c InternalClient) Create(ctx context.Context, obj *apiv1.Internal, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Internal that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c InternalClient) CreateOrPatch(ctx context.Context, obj *apiv1.Internal, edit func(*apiv1.Internal) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c InternalClient) Delete(ctx context.Context, obj *apiv1.Internal, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Internal with obj, leaving any status subresource alone.
+// Update replaces the stored Internal with obj.
 func (c InternalClient) Update(ctx context.Context, obj *apiv1.Internal, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Internal, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c InternalClient) Patch(ctx context.Context, obj *apiv1.Internal, edit func(*apiv1.Internal), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c InternalClient) ServerSideApply(ctx context.Context, obj *apiv1.Internal, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c InternalClient) AddFinalizer(ctx context.Context, obj *apiv1.Internal, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c InternalClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Internal, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c InternalClient) Track(obj *apiv1.Internal) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // PrivateClient reads and writes Private objects of github.com/opsgen/opsgen/testdata/golden/section-types/api/v1.
 type PrivateClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Private]
 }
 
 // Privates returns the PrivateClient that works through c.
 func Privates(c client.Client) PrivateClient {
-	return PrivateClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return PrivateClient{client: write.NewClient[*apiv1.Private](c, write.Kind{StatusSubresource: true})}
 }
 
 // Get returns the Private that key names.
 func (c PrivateClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Private, error) {
-	return write.Get[apiv1.Private](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c PrivateClient) Create(ctx context.Context, obj *apiv1.Private, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Private that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c PrivateClient) CreateOrPatch(ctx context.Context, obj *apiv1.Private, edit func(*apiv1.Private) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c PrivateClient) Delete(ctx context.Context, obj *apiv1.Private, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Private with obj, leaving any status subresource alone.
+// Update replaces the stored Private with obj.
+// It does not write the status.
 func (c PrivateClient) Update(ctx context.Context, obj *apiv1.Private, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Private, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c PrivateClient) Patch(ctx context.Context, obj *apiv1.Private, edit func(*apiv1.Private), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c PrivateClient) ServerSideApply(ctx context.Context, obj *apiv1.Private, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c PrivateClient) UpdateStatus(ctx context.Context, obj *apiv1.Private, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c PrivateClient) ServerSideApplyStatus(ctx context.Context, obj *apiv1.Private, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c PrivateClient) AddFinalizer(ctx context.Context, obj *apiv1.Private, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c PrivateClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Private, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c PrivateClient) Track(obj *apiv1.Private) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }

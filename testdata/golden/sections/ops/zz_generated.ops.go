@@ -7,340 +7,405 @@ import (
 	"github.com/opsgen/opsgen/runtime/write"
 	apiv1 "github.com/opsgen/opsgen/testdata/golden/sections/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
+
+// If this does not compile, the file was generated for another version of
+// opsgen's runtime. Run go generate with the opsgen that go.mod requires.
+const _ = write.RunGoGenerateIfUndefinedV2
 
 // EmptyClient reads and writes Empty objects of github.com/opsgen/opsgen/testdata/golden/sections/api/v1.
 type EmptyClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Empty]
 }
 
 // Empties returns the EmptyClient that works through c.
 func Empties(c client.Client) EmptyClient {
-	return EmptyClient{kind: write.Kind{Client: c}}
+	return EmptyClient{client: write.NewClient[*apiv1.Empty](c, write.Kind{})}
 }
 
 // Get returns the Empty that key names.
 func (c EmptyClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Empty, error) {
-	return write.Get[apiv1.Empty](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c EmptyClient) Create(ctx context.Context, obj *apiv1.Empty, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Empty that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c EmptyClient) CreateOrPatch(ctx context.Context, obj *apiv1.Empty, edit func(*apiv1.Empty) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c EmptyClient) Delete(ctx context.Context, obj *apiv1.Empty, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Empty with obj, leaving any status subresource alone.
+// Update replaces the stored Empty with obj.
 func (c EmptyClient) Update(ctx context.Context, obj *apiv1.Empty, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Empty, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c EmptyClient) Patch(ctx context.Context, obj *apiv1.Empty, edit func(*apiv1.Empty), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c EmptyClient) ServerSideApply(ctx context.Context, obj *apiv1.Empty, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c EmptyClient) AddFinalizer(ctx context.Context, obj *apiv1.Empty, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c EmptyClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Empty, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c EmptyClient) Track(obj *apiv1.Empty) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // ExtraClient reads and writes Extra objects of github.com/opsgen/opsgen/testdata/golden/sections/api/v1.
 // It has no status methods: the type is not marked +kubebuilder:subresource:status.
 type ExtraClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Extra]
 }
 
 // Extras returns the ExtraClient that works through c.
 func Extras(c client.Client) ExtraClient {
-	return ExtraClient{kind: write.Kind{Client: c}}
+	return ExtraClient{client: write.NewClient[*apiv1.Extra](c, write.Kind{})}
 }
 
 // Get returns the Extra that key names.
 func (c ExtraClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Extra, error) {
-	return write.Get[apiv1.Extra](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c ExtraClient) Create(ctx context.Context, obj *apiv1.Extra, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Extra that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c ExtraClient) CreateOrPatch(ctx context.Context, obj *apiv1.Extra, edit func(*apiv1.Extra) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c ExtraClient) Delete(ctx context.Context, obj *apiv1.Extra, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Extra with obj, leaving any status subresource alone.
+// Update replaces the stored Extra with obj.
 func (c ExtraClient) Update(ctx context.Context, obj *apiv1.Extra, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Extra, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c ExtraClient) Patch(ctx context.Context, obj *apiv1.Extra, edit func(*apiv1.Extra), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c ExtraClient) PatchSpec(ctx context.Context, obj *apiv1.Extra, edit func(*apiv1.Spec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *apiv1.Extra) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *apiv1.Extra) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c ExtraClient) ServerSideApply(ctx context.Context, obj *apiv1.Extra, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c ExtraClient) AddFinalizer(ctx context.Context, obj *apiv1.Extra, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c ExtraClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Extra, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c ExtraClient) Track(obj *apiv1.Extra) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // PayloadClient reads and writes Payload objects of github.com/opsgen/opsgen/testdata/golden/sections/api/v1.
 type PayloadClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Payload]
 }
 
 // Payloads returns the PayloadClient that works through c.
 func Payloads(c client.Client) PayloadClient {
-	return PayloadClient{kind: write.Kind{Client: c}}
+	return PayloadClient{client: write.NewClient[*apiv1.Payload](c, write.Kind{})}
 }
 
 // Get returns the Payload that key names.
 func (c PayloadClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Payload, error) {
-	return write.Get[apiv1.Payload](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c PayloadClient) Create(ctx context.Context, obj *apiv1.Payload, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Payload that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c PayloadClient) CreateOrPatch(ctx context.Context, obj *apiv1.Payload, edit func(*apiv1.Payload) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c PayloadClient) Delete(ctx context.Context, obj *apiv1.Payload, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Payload with obj, leaving any status subresource alone.
+// Update replaces the stored Payload with obj.
 func (c PayloadClient) Update(ctx context.Context, obj *apiv1.Payload, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Payload, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
 // After a conflict, edit may run again.
 func (c PayloadClient) Patch(ctx context.Context, obj *apiv1.Payload, edit func(*apiv1.Payload), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c PayloadClient) ServerSideApply(ctx context.Context, obj *apiv1.Payload, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c PayloadClient) AddFinalizer(ctx context.Context, obj *apiv1.Payload, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c PayloadClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Payload, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c PayloadClient) Track(obj *apiv1.Payload) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // PointerClient reads and writes Pointer objects of github.com/opsgen/opsgen/testdata/golden/sections/api/v1.
 type PointerClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Pointer]
 }
 
 // Pointers returns the PointerClient that works through c.
 func Pointers(c client.Client) PointerClient {
-	return PointerClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return PointerClient{client: write.NewClient[*apiv1.Pointer](c, write.Kind{StatusSubresource: true})}
 }
 
 // Get returns the Pointer that key names.
 func (c PointerClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Pointer, error) {
-	return write.Get[apiv1.Pointer](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c PointerClient) Create(ctx context.Context, obj *apiv1.Pointer, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Pointer that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c PointerClient) CreateOrPatch(ctx context.Context, obj *apiv1.Pointer, edit func(*apiv1.Pointer) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c PointerClient) Delete(ctx context.Context, obj *apiv1.Pointer, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Pointer with obj, leaving any status subresource alone.
+// Update replaces the stored Pointer with obj.
+// It does not write the status.
 func (c PointerClient) Update(ctx context.Context, obj *apiv1.Pointer, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Pointer, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c PointerClient) Patch(ctx context.Context, obj *apiv1.Pointer, edit func(*apiv1.Pointer), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c PointerClient) PatchSpec(ctx context.Context, obj *apiv1.Pointer, edit func(*apiv1.Spec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *apiv1.Pointer) { write.EditPointer(&o.Spec, edit) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *apiv1.Pointer) { write.EditPointer(&o.Spec, edit) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c PointerClient) ServerSideApply(ctx context.Context, obj *apiv1.Pointer, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c PointerClient) UpdateStatus(ctx context.Context, obj *apiv1.Pointer, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c PointerClient) PatchStatus(ctx context.Context, obj *apiv1.Pointer, edit func(*apiv1.Status), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *apiv1.Pointer) { write.EditPointer(&o.Status, edit) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *apiv1.Pointer) { write.EditPointer(&o.Status, edit) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c PointerClient) ServerSideApplyStatus(ctx context.Context, obj *apiv1.Pointer, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c PointerClient) AddFinalizer(ctx context.Context, obj *apiv1.Pointer, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c PointerClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Pointer, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c PointerClient) Track(obj *apiv1.Pointer) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
 
 // RenamedClient reads and writes Renamed objects of github.com/opsgen/opsgen/testdata/golden/sections/api/v1.
 type RenamedClient struct {
-	kind write.Kind
+	client write.Client[*apiv1.Renamed]
 }
 
 // Renameds returns the RenamedClient that works through c.
 func Renameds(c client.Client) RenamedClient {
-	return RenamedClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return RenamedClient{client: write.NewClient[*apiv1.Renamed](c, write.Kind{StatusSubresource: true})}
 }
 
 // Get returns the Renamed that key names.
 func (c RenamedClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Renamed, error) {
-	return write.Get[apiv1.Renamed](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c RenamedClient) Create(ctx context.Context, obj *apiv1.Renamed, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Renamed that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c RenamedClient) CreateOrPatch(ctx context.Context, obj *apiv1.Renamed, edit func(*apiv1.Renamed) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c RenamedClient) Delete(ctx context.Context, obj *apiv1.Renamed, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Renamed with obj, leaving any status subresource alone.
+// Update replaces the stored Renamed with obj.
+// It does not write the status.
 func (c RenamedClient) Update(ctx context.Context, obj *apiv1.Renamed, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Renamed, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c RenamedClient) Patch(ctx context.Context, obj *apiv1.Renamed, edit func(*apiv1.Renamed), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c RenamedClient) PatchSpec(ctx context.Context, obj *apiv1.Renamed, edit func(*apiv1.Spec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *apiv1.Renamed) { edit(&o.Desired) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *apiv1.Renamed) { edit(&o.Desired) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c RenamedClient) ServerSideApply(ctx context.Context, obj *apiv1.Renamed, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c RenamedClient) UpdateStatus(ctx context.Context, obj *apiv1.Renamed, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c RenamedClient) PatchStatus(ctx context.Context, obj *apiv1.Renamed, edit func(*apiv1.Status), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *apiv1.Renamed) { edit(&o.Observed) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *apiv1.Renamed) { edit(&o.Observed) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c RenamedClient) ServerSideApplyStatus(ctx context.Context, obj *apiv1.Renamed, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c RenamedClient) AddFinalizer(ctx context.Context, obj *apiv1.Renamed, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c RenamedClient) RemoveFinalizer(ctx context.Context, obj *apiv1.Renamed, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c RenamedClient) Track(obj *apiv1.Renamed) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }

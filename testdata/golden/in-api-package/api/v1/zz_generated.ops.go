@@ -6,90 +6,117 @@ import (
 	"context"
 	"github.com/opsgen/opsgen/runtime/write"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
+
+// If this does not compile, the file was generated for another version of
+// opsgen's runtime. Run go generate with the opsgen that go.mod requires.
+const _ = write.RunGoGenerateIfUndefinedV2
 
 // WidgetClient reads and writes Widget objects of github.com/opsgen/opsgen/testdata/golden/in-api-package/api/v1.
 // +k8s:deepcopy-gen=false
 // +k8s:openapi-gen=false
 type WidgetClient struct {
-	kind write.Kind
+	client write.Client[*Widget]
 }
 
 // Widgets returns the WidgetClient that works through c.
 func Widgets(c client.Client) WidgetClient {
-	return WidgetClient{kind: write.Kind{Client: c, StatusSubresource: true}}
+	return WidgetClient{client: write.NewClient[*Widget](c, write.Kind{StatusSubresource: true})}
 }
 
 // Get returns the Widget that key names.
 func (c WidgetClient) Get(ctx context.Context, key client.ObjectKey) (*Widget, error) {
-	return write.Get[Widget](ctx, c.kind, key)
+	return c.client.Get(ctx, key)
 }
 
 // List returns every Widget that matches opts.
 func (c WidgetClient) List(ctx context.Context, opts ...client.ListOption) (*WidgetList, error) {
-	return write.List[WidgetList](ctx, c.kind, opts...)
+	return write.List[*WidgetList](ctx, c.client, opts...)
 }
 
-// Create creates obj and fills it in from the server's answer.
+// Create creates obj and fills it in from the server's response.
 func (c WidgetClient) Create(ctx context.Context, obj *Widget, opts ...write.Option) error {
-	return write.Create(ctx, c.kind, obj, opts...)
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Widget that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c WidgetClient) CreateOrPatch(ctx context.Context, obj *Widget, edit func(*Widget) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
 }
 
 // Delete deletes obj.
 func (c WidgetClient) Delete(ctx context.Context, obj *Widget, opts ...client.DeleteOption) error {
-	return write.Delete(ctx, c.kind, obj, opts...)
+	return c.client.Delete(ctx, obj, opts...)
 }
 
-// Update replaces the stored Widget with obj, leaving any status subresource alone.
+// Prune deletes every Widget that matches opts, has parent as its
+// controller and is not in keep.
+func (c WidgetClient) Prune(ctx context.Context, parent client.Object, keep []*Widget, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Widget with obj.
+// It does not write the status.
 func (c WidgetClient) Update(ctx context.Context, obj *Widget, opts ...write.Option) error {
-	return write.Update(ctx, c.kind, obj, opts...)
+	return c.client.Update(ctx, obj, opts...)
 }
 
-// Patch stores what edit changes in the Widget, outside any status subresource.
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
 // After a conflict, edit may run again.
 func (c WidgetClient) Patch(ctx context.Context, obj *Widget, edit func(*Widget), opts ...write.Option) error {
-	return write.Patch(ctx, c.kind, obj, edit, opts...)
+	return c.client.Patch(ctx, obj, edit, opts...)
 }
 
-// PatchSpec stores what edit changes in the spec.
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
 // After a conflict, edit may run again.
 func (c WidgetClient) PatchSpec(ctx context.Context, obj *Widget, edit func(*WidgetSpec), opts ...write.Option) error {
-	return write.PatchSpec(ctx, c.kind, obj, func(o *Widget) { edit(&o.Spec) }, opts...)
+	return c.client.PatchSpec(ctx, obj, func(o *Widget) { edit(&o.Spec) }, opts...)
 }
 
-// ServerSideApply applies the fields that are set in obj, outside any status
-// subresource, as owner.
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c WidgetClient) ServerSideApply(ctx context.Context, obj *Widget, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApply(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
 }
 
 // UpdateStatus replaces the stored status with that of obj.
 func (c WidgetClient) UpdateStatus(ctx context.Context, obj *Widget, opts ...write.Option) error {
-	return write.UpdateStatus(ctx, c.kind, obj, opts...)
+	return c.client.UpdateStatus(ctx, obj, opts...)
 }
 
-// PatchStatus stores what edit changes in the status.
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
 // After a conflict, edit may run again.
 func (c WidgetClient) PatchStatus(ctx context.Context, obj *Widget, edit func(*WidgetStatus), opts ...write.Option) error {
-	return write.PatchStatus(ctx, c.kind, obj, func(o *Widget) { edit(&o.Status) }, opts...)
+	return c.client.PatchStatus(ctx, obj, func(o *Widget) { edit(&o.Status) }, opts...)
 }
 
 // ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
 func (c WidgetClient) ServerSideApplyStatus(ctx context.Context, obj *Widget, owner client.FieldOwner, opts ...write.Option) error {
-	return write.ServerSideApplyStatus(ctx, c.kind, obj, owner, opts...)
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
 }
 
 // AddFinalizer adds the named finalizer to obj, unless it is there already.
 func (c WidgetClient) AddFinalizer(ctx context.Context, obj *Widget, name string, opts ...write.Option) error {
-	return write.AddFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
 }
 
 // RemoveFinalizer removes the named finalizer from obj, if it is there.
 func (c WidgetClient) RemoveFinalizer(ctx context.Context, obj *Widget, name string, opts ...write.Option) error {
-	return write.RemoveFinalizer(ctx, c.kind, obj, name, opts...)
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
 }
 
-// Track notes obj as it is now, so that Commit can store later edits to it.
+// Track notes obj as it is now, so that Commit can save later edits to it.
 func (c WidgetClient) Track(obj *Widget) *write.Tracked {
-	return write.Track(c.kind, obj)
+	return c.client.Track(obj)
 }
