@@ -56,17 +56,20 @@ func BenchmarkGenerate(b *testing.B) {
 			ours.report(b, "opsgen")
 			theirs.report(b, "controller-gen")
 			b.ReportMetric(median(theirs.milliseconds)/median(ours.milliseconds), "times-as-fast")
+			b.ReportMetric(median(theirs.cpuMilliseconds)/median(ours.cpuMilliseconds), "times-less-cpu")
 		})
 	}
 }
 
 // usage holds a figure for each run of one program.
-type usage struct{ milliseconds, mebibytes []float64 }
+type usage struct{ milliseconds, cpuMilliseconds, mebibytes []float64 }
 
 func (u *usage) measure(b *testing.B, dir, program string, args ...string) {
 	start := time.Now()
 	_, state := command.Run(b, dir, program, args...)
 	u.milliseconds = append(u.milliseconds, time.Since(start).Seconds()*1000)
+	// CPU time includes the go commands that the program ran. A busy machine distorts it less.
+	u.cpuMilliseconds = append(u.cpuMilliseconds, (state.UserTime()+state.SystemTime()).Seconds()*1000)
 
 	// This is the peak of the largest process, which may be a go command that the program ran.
 	peak := float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024
@@ -78,6 +81,7 @@ func (u *usage) measure(b *testing.B, dir, program string, args ...string) {
 
 func (u *usage) report(b *testing.B, program string) {
 	b.ReportMetric(median(u.milliseconds), program+"-ms")
+	b.ReportMetric(median(u.cpuMilliseconds), program+"-cpu-ms")
 	b.ReportMetric(median(u.mebibytes), program+"-MiB")
 }
 
