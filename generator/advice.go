@@ -23,15 +23,18 @@ func (a *argument) explain(dir, failure string) string {
 	case onDisk:
 		return "no package has this import path; for the directory, write ./" + a.pattern
 	}
-	return failure + "; check the import path, and that go.mod requires its module (if you vendor, import it and run go mod vendor)"
+	advice := failure + "; check the import path, and that go.mod requires its module (if you vendor, import it and run go mod vendor)"
+	if a.kind != "" { // It may be a group, version and kind, such as cert-manager.io/v1.Certificate.
+		advice += "; " + useUnstructured
+	}
+	return advice
 }
 
 // suggestKind offers alternatives to a name that p does not declare.
 func suggestKind(name string, p *pkg) string {
 	var kinds []string
 	for _, d := range p.decls {
-		isList := strings.HasSuffix(d.name(), "List") && p.byName[strings.TrimSuffix(d.name(), "List")] != nil
-		if !isList && claimsKind(d, readMarks(d, new(Problems))) {
+		if d.item() == nil && markedAsKind(d, readMarks(d, new(Problems))) {
 			kinds = append(kinds, d.name())
 		}
 	}
@@ -39,9 +42,9 @@ func suggestKind(name string, p *pkg) string {
 		return "did you mean " + guess + "?"
 	}
 	if len(kinds) == 0 {
-		return "it has no kinds at all, so check the path"
+		return "it has no kinds at all, so check the path or, " + useUnstructured
 	}
-	return "choose from " + strings.Join(kinds, ", ")
+	return "choose from " + strings.Join(kinds, ", ") + " or, " + useUnstructured
 }
 
 // adviseArguments explains what to run, when opsgen was given nothing to read.
@@ -58,26 +61,30 @@ func adviseArguments(ctx context.Context, l *loader, out *output, origin token.P
 		"\t//go:generate go tool opsgen " + relative(absolute(out.moduleDir, "internal/ops"), l.dir) + "\n\tpackage ops"}}
 }
 
+// maxTypos is the most edits by which a word still counts as a misspelling of another.
+const maxTypos = 2
+
 // nearest returns the candidate that word is most likely a misspelling of, or "".
 func nearest(word string, candidates []string) string {
-	best, bestDistance := "", 3
+	best, bestDistance := "", maxTypos+1
 	for _, c := range candidates {
-		if d := editDistance(strings.ToLower(word), strings.ToLower(c)); d < bestDistance {
+		if d := editDistance([]rune(strings.ToLower(word)), []rune(strings.ToLower(c))); d < bestDistance {
 			best, bestDistance = c, d
 		}
 	}
 	return best
 }
 
-func editDistance(a, b string) int {
+// editDistance counts the insertions, deletions and replacements that turn a into b.
+func editDistance(a, b []rune) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j
 	}
-	for i := range len(a) {
+	for i := range a {
 		diagonal := row[0]
 		row[0] = i + 1
-		for j := range len(b) {
+		for j := range b {
 			if a[i] != b[j] {
 				diagonal++
 			}

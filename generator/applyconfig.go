@@ -7,6 +7,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"sigs.k8s.io/controller-tools/pkg/markers"
 )
 
 // applyParents are where, in an API package or a folder above it, controller-gen
@@ -65,8 +67,9 @@ func (s *selection) nearbyApplyPackage(k *kind) string {
 func applyFolders(p *pkg) []string {
 	var roots []string
 	p.eachMarker(applyPackageMarker, func(_ *file, _ *ast.Comment, text string) {
-		if root, err := parseMarker[string](applyPackageMarker, text); err == nil {
-			roots = append(roots, root)
+		value, _ := parseMarker(text, markers.DescribesPackage) // controller-gen reports a fault in it.
+		if root, ok := value.(applyOutput); ok {
+			roots = append(roots, string(root))
 		}
 	})
 	for up := "."; p.module != "" && hasPathPrefix(path.Join(p.path, up), p.module); up = path.Join(up, "..") {

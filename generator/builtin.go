@@ -5,6 +5,8 @@ import "slices"
 const (
 	// apiModule holds nearly all of Kubernetes' own kinds.
 	apiModule = "k8s.io/api"
+	// machineryModule holds what all kinds share, and no kind.
+	machineryModule = "k8s.io/apimachinery"
 	// builtInReplicasPath is where every built-in kind with a scale subresource keeps its replicas.
 	builtInReplicasPath = ".spec.replicas"
 )

@@ -9,9 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/tools/imports"
 
 	"github.com/opsgen/opsgen/generator"
 )
@@ -66,6 +68,8 @@ func TestGoldenOutput(t *testing.T) {
 				t.Errorf("gofmt changes the output:\n%s", diff)
 			}
 
+			requireStableUnderGoimports(t, file)
+
 			slices.Reverse(cfg.Args)
 			kinds, err := generator.List(t.Context(), cfg)
 			must(t, err)
@@ -83,6 +87,27 @@ func TestGoldenOutput(t *testing.T) {
 		})
 	}
 }
+
+// requireStableUnderGoimports runs goimports with each -local that a project might give it.
+func requireStableUnderGoimports(t *testing.T, file generator.File) {
+	t.Helper()
+	goimports.Lock()
+	defer goimports.Unlock()
+	for _, local := range []string{
+		"", "github.com/opsgen", "github.com/opsgen/opsgen", "github.com/opsgen/opsgen/testdata",
+		"k8s.io", "k8s.io/api", "sigs.k8s.io", "k8s.io/client-go,github.com/opsgen/opsgen",
+	} {
+		imports.LocalPrefix = local //nolint:reassign // It is the only way to give -local.
+		got, err := imports.Process(file.Path, file.Source, nil)
+		must(t, err)
+		if diff := cmp.Diff(string(file.Source), string(got)); diff != "" {
+			t.Errorf("goimports -local %q changes the output:\n%s", local, diff)
+		}
+	}
+}
+
+// goimports guards imports.LocalPrefix, which is a global variable.
+var goimports sync.Mutex
 
 func TestGoldenErrors(t *testing.T) {
 	for _, dir := range goldenCases(t, true) {

@@ -1,9 +1,6 @@
 package generator
 
-import (
-	"cmp"
-	"go/token"
-)
+import "cmp"
 
 // A kind is an API type that gets a client.
 type kind struct {
@@ -30,41 +27,6 @@ func (k *kind) typeName() qualified { return qualified{k.pkg().path, k.decl.name
 
 func (k *kind) clientName() string { return k.name + "Client" }
 
-// claimsKind reports whether d's markers present it as an API resource.
-func claimsKind(d *decl, m marks) bool {
-	if m.root || m.client.present || m.options != (options{}) {
-		return true
-	}
-	// Projects older than object:root only ask for a deep copy. So do request
-	// bodies such as Scale, but those have no list.
-	p := d.file.pkg
-	return m.deepCopy && (m.crd || p.byName[d.name()+"List"] != nil) && !isBuiltIn(p.path)
-}
-
-// isObject reports whether d is a runtime.Object, or will be once deep copies are generated.
-func isObject(d *decl, m marks) bool {
-	return m.root || m.deepCopy || m.client.present || d.file.pkg.objects[d.name()]
-}
-
-// disqualify says why d can have no client, and what to do about it. It returns "" for a kind.
-func (s *selection) disqualify(d *decl, m marks, sh shape) string {
-	switch {
-	case !token.IsExported(d.name()):
-		return "it is unexported; start its name with a capital"
-	case !s.embedsMeta(sh, "ObjectMeta"):
-		return `it has no object metadata; a kind embeds metav1.TypeMeta, and metav1.ObjectMeta tagged json:"metadata", neither by pointer`
-	case d.spec.Assign.IsValid() && !isObject(d, m):
-		return "it is an alias; name the type that it stands for"
-	case !isObject(d, m):
-		return "it is not a runtime.Object; mark it +" + rootMarker + "=true"
-	case m.skipVersion:
-		return "+" + skipVersionMarker + " leaves this version out of the CRD; use a version that is served"
-	case m.client.noVerbs && !m.crd:
-		return "+genclient:noVerbs says that it is not served as a resource; use the client's SubResource method"
-	}
-	return ""
-}
-
 // describe works out what the kind d supports.
 func (s *selection) describe(d *decl, m marks, sh shape, pattern string) *kind {
 	k := &kind{
@@ -82,14 +44,7 @@ func (s *selection) describe(d *decl, m marks, sh shape, pattern string) *kind {
 	if !m.crd { // A CRD serves every verb, whatever its typed client offers.
 		k.verbs = m.client
 	}
-	k.noSubresource = whyNoSubresource(k.status, m)
-	builtIn := isBuiltIn(k.pkg().path)
-	k.statusAssumed = k.noSubresource == "" && !builtIn && !m.status && m.options.status == unsaid
-	k.scalable = m.replicasPath != "" || m.client.scale
-	k.replicasPath = m.replicasPath
-	if k.scalable && builtIn {
-		k.replicasPath = builtInReplicasPath
-	}
+	k.findSubresources(m)
 	s.findApplyConfig(k, m.options.applyConfig)
 
 	if m.options.status == on && !k.status.exists {
@@ -101,9 +56,23 @@ func (s *selection) describe(d *decl, m marks, sh shape, pattern string) *kind {
 	return k
 }
 
+func (k *kind) findSubresources(m marks) {
+	builtIn := isBuiltIn(k.pkg().path)
+
+	k.noSubresource = whyNoSubresource(k.status, m)
+	stated := m.status || m.options.status == on
+	k.statusAssumed = k.noSubresource == "" && !stated && !builtIn
+
+	k.scalable = m.scale || m.client.scale
+	k.replicasPath = m.replicasPath
+	if k.scalable && builtIn {
+		k.replicasPath = builtInReplicasPath
+	}
+}
+
 func (s *selection) whyNoList(d *decl) string {
 	name := d.name() + "List"
-	list := d.file.pkg.byName[name]
+	list := d.list()
 	switch {
 	case list == nil:
 		return "there is no type " + name
@@ -136,7 +105,7 @@ func whyNoSubresource(status section, m marks) string {
 // noReplicasPath gives a reason if the runtime could not tell how many replicas an object has.
 func (k *kind) noReplicasPath() string {
 	if k.replicasPath == "" {
-		return "the type is not marked +" + scaleMarker + ", which says where its replicas are"
+		return "no +" + scaleMarker + " marker gives the specpath of its replicas"
 	}
 	return ""
 }

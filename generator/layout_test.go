@@ -166,6 +166,7 @@ func TestBrokenProjectsAreRefused(t *testing.T) {
 		},
 		"build tag not set":       {(*project).requireBuildTag, "no kinds were found"},
 		"module not required":     {func(p *project) { p.cfg.Args = []string{"example.com/api/v1"} }, "that go.mod requires its module"},
+		"kind with no Go type":    {func(p *project) { p.cfg.Args = []string{"cert-manager.io/v1.Certificate"} }, "use write.Unstructured(c, gvk)"},
 		"API module not required": {func(p *project) { p.write("api/go.mod", goMod("example.com/api")) }, "that go.mod requires and replaces"},
 		"API module not replaced": {
 			func(p *project) {
@@ -187,6 +188,12 @@ func TestBrokenProjectsAreRefused(t *testing.T) {
 				p.edit(typesFile, strings.NewReplacer(":status", ":staus").Replace)
 			},
 			"did you mean +kubebuilder:subresource:status?",
+		},
+		"misspelt scale marker": {
+			func(p *project) {
+				p.edit(typesFile, strings.NewReplacer(":status", ":scael:specpath=.spec.size,statuspath=.status.size").Replace)
+			},
+			"did you mean +kubebuilder:subresource:scale:specpath?",
 		},
 		"no module":        {func(p *project) { must(p.T, os.Remove(p.path("go.mod"))) }, "is in no Go module"},
 		"broken go.mod":    {func(p *project) { p.write("go.mod", goMod(projectModule)+"nonsense\n") }, "go.mod:4"},

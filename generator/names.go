@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"unicode"
 
 	"k8s.io/gengo/v2/namer"
 	"k8s.io/gengo/v2/types"
@@ -12,17 +13,24 @@ import (
 // pluralOf returns the plural of a Go name. If the kind states a resource name
 // that differs from it only at the end, as "octopi" from Octopus, that decides.
 func pluralOf(name, resource string) string {
-	lower, shared := strings.ToLower(name), 0
-	for shared < min(len(name), len(lower), len(resource)) && lower[shared] == resource[shared] {
+	letters, stated := []rune(name), []rune(resource)
+	shared := 0
+	for shared < min(len(letters), len(stated)) && unicode.ToLower(letters[shared]) == stated[shared] {
 		shared++
 	}
-	if plural := name[:shared] + resource[shared:]; shared >= max(1, len(name)-2) && isExportedName(plural) {
+	if plural := string(letters[:shared]) + string(stated[shared:]); shared >= max(1, len(letters)-2) && isExportedName(plural) {
 		return plural
 	}
 	if strings.HasSuffix(name, "Endpoints") {
 		return name
 	}
-	return namer.NewPublicPluralNamer(nil).Name(&types.Type{Name: types.Name{Name: name}})
+	// gengo capitalises the first byte, which would corrupt a letter that has several.
+	padding := ""
+	if letters[0] > unicode.MaxASCII {
+		padding = "X"
+	}
+	plural := namer.NewPublicPluralNamer(nil).Name(&types.Type{Name: types.Name{Name: padding + name}})
+	return strings.TrimPrefix(plural, padding)
 }
 
 // checkNames reports generated names that would be declared twice. Nothing is

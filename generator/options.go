@@ -2,7 +2,10 @@ package generator
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/controller-tools/pkg/markers"
@@ -17,83 +20,108 @@ type options struct {
 	skip, status, lastApplied toggle
 }
 
-// A toggle is a boolean that may be left unsaid.
+// A toggle is a boolean that may be unset.
 type toggle int8
 
 const (
-	unsaid toggle = iota
+	unset toggle = iota
 	on
 	off
 )
 
-var optionNames = []string{"skip", "name", "plural", "status", "lastApplied", "applyConfig"}
+func toggleOf[B ~bool](value B) toggle {
+	if value {
+		return on
+	}
+	return off
+}
+
+// An option is the parsed value of one of opsgen's own markers.
+type option interface{ setIn(*options) error }
+
+type (
+	skipOption        bool
+	statusOption      bool
+	lastAppliedOption bool
+	nameOption        string
+	pluralOption      string
+	applyConfigOption string
+)
+
+var optionTypes = map[string]option{
+	"skip":        skipOption(false),
+	"status":      statusOption(false),
+	"lastApplied": lastAppliedOption(false),
+	"name":        nameOption(""),
+	"plural":      pluralOption(""),
+	"applyConfig": applyConfigOption(""),
+}
+
+var optionNames = slices.Sorted(maps.Keys(optionTypes))
+
+func (v skipOption) setIn(o *options) error {
+	o.skip = toggleOf(v)
+	return nil
+}
+
+func (v statusOption) setIn(o *options) error {
+	o.status = toggleOf(v)
+	return nil
+}
+
+func (v lastAppliedOption) setIn(o *options) error {
+	o.lastApplied = toggleOf(v)
+	return nil
+}
+
+func (v nameOption) setIn(o *options) error { return setGoName(&o.name, string(v)) }
+
+func (v pluralOption) setIn(o *options) error { return setGoName(&o.plural, string(v)) }
+
+func (v applyConfigOption) setIn(o *options) error {
+	if v == "" {
+		return errors.New("the value is empty; give an import path")
+	}
+	o.applyConfig = string(v)
+	return nil
+}
+
+func setGoName(field *string, name string) error {
+	if !isExportedName(name) {
+		return fmt.Errorf("%q is no exported Go name; start it with a capital and use only letters and digits", name)
+	}
+	*field = name
+	return nil
+}
 
 // set applies one setting, such as "skip" or "plural=Mice".
-func (o *options) set(setting string) (err error) {
-	name, _, _ := strings.Cut(setting, "=")
-	switch name = strings.TrimSuffix(name, ":"); name {
-	case "skip":
-		o.skip, err = parseToggle(name, setting)
-	case "status":
-		o.status, err = parseToggle(name, setting)
-	case "lastApplied":
-		o.lastApplied, err = parseToggle(name, setting)
-	case "name":
-		o.name, err = parseName(name, setting)
-	case "plural":
-		o.plural, err = parseName(name, setting)
-	case "applyConfig":
-		if o.applyConfig, err = parseMarker[string](name, setting); err != nil || o.applyConfig == "" {
-			return fmt.Errorf("%s needs a value; write %[1]s=<import path>", name)
-		}
-	default:
+func (o *options) set(setting string) error {
+	// The registry alone would take "skip:typo=true" for skip.
+	name := markerName(setting)
+	if optionTypes[name] == nil {
 		if guess := nearest(name, optionNames); guess != "" {
 			return fmt.Errorf("unknown option %q; did you mean %s?", name, guess)
 		}
 		return fmt.Errorf("unknown option %q; use one of %s", name, strings.Join(optionNames, ", "))
 	}
-	return err
+	value, err := parseMarker(optionPrefix+setting, markers.DescribesType)
+	if err == nil {
+		err = value.(option).setIn(o)
+	}
+	if err != nil {
+		return fmt.Errorf("option %s: %w", name, err)
+	}
+	return nil
 }
 
-// over returns o, filled in from base where it says nothing.
+// over returns o, with its unset options taken from base.
 func (o options) over(base options) options {
 	return options{
-		name: cmp.Or(o.name, base.name), plural: cmp.Or(o.plural, base.plural),
+		name:        cmp.Or(o.name, base.name),
+		plural:      cmp.Or(o.plural, base.plural),
 		applyConfig: cmp.Or(o.applyConfig, base.applyConfig),
-		skip:        cmp.Or(o.skip, base.skip), status: cmp.Or(o.status, base.status),
+		skip:        cmp.Or(o.skip, base.skip),
+		status:      cmp.Or(o.status, base.status),
 		lastApplied: cmp.Or(o.lastApplied, base.lastApplied),
 	}
-}
-
-func parseToggle(name, text string) (toggle, error) {
-	if text == name {
-		return on, nil
-	}
-	value, err := parseMarker[bool](name, text)
-	switch {
-	case err != nil:
-		return unsaid, fmt.Errorf("%q is neither true nor false; write %s=true or %[2]s=false", text, name)
-	case value:
-		return on, nil
-	default:
-		return off, nil
-	}
-}
-
-func parseName(name, text string) (string, error) {
-	value, err := parseMarker[string](name, text)
-	if err != nil || !isExportedName(value) {
-		return "", fmt.Errorf("%q gives no exported Go name; start it with a capital and use only letters and digits", text)
-	}
-	return value, nil
-}
-
-// parseMarker reads the arguments of a marker by controller-gen's grammar.
-func parseMarker[T any](name, text string) (T, error) {
-	var value T
-	parsed, err := markers.Must(markers.MakeDefinition(name, markers.DescribesType, value)).Parse("+" + text)
-	if err != nil {
-		return value, err
-	}
-	return parsed.(T), nil
 }

@@ -17,6 +17,7 @@ import (
 // An output is the file to generate and the package that it joins.
 type output struct {
 	file      string
+	module    string
 	moduleDir string
 	path      string // import path
 	name      string
@@ -33,7 +34,7 @@ func findOutput(dir string, cfg Config, problems *Problems) (*output, error) {
 	if out.moduleDir = moduleRoot(folder); out.moduleDir == "" {
 		return nil, fmt.Errorf("%s is in no Go module; run opsgen inside your project", folder)
 	}
-	out.path = importPathOf(folder)
+	out.module, out.path = importPathOf(out.moduleDir), importPathOf(folder)
 
 	out.checkDirectives(dir, problems)
 	neighbours := out.readNeighbours()

@@ -40,7 +40,7 @@ func render(out *output, header string, kinds []*kind) ([]byte, error) {
 	if err := errors.Join(err, f.Render(&head)); err != nil {
 		return nil, fmt.Errorf("rendering the output, which is a bug in opsgen: %w", err)
 	}
-	return slices.Concat(head.Bytes(), body.Bytes()), nil
+	return slices.Concat(groupImports(head.Bytes(), out, kinds), body.Bytes()), nil
 }
 
 func renderClient(k *kind, inAPI bool) *jen.Statement {

@@ -26,7 +26,7 @@ type skip struct {
 // A request is what the arguments say about one type.
 type request struct {
 	pattern string
-	named   bool // by itself, and not only through its package
+	namedBy *argument // nil if the type is only selected through its package
 	options options
 }
 
@@ -127,7 +127,12 @@ func (s *selection) request(arg argument, p *pkg, requests map[*decl]request) {
 	}
 	for _, d := range decls {
 		r := requests[d]
-		requests[d] = request{cmp.Or(r.pattern, pattern), r.named || arg.kind != "", arg.options.over(r.options)}
+		r.pattern = cmp.Or(r.pattern, pattern)
+		r.options = arg.options.over(r.options)
+		if arg.kind != "" {
+			r.namedBy = &arg
+		}
+		requests[d] = r
 	}
 }
 
@@ -135,14 +140,16 @@ func (s *selection) request(arg argument, p *pkg, requests map[*decl]request) {
 // kind, even one that the user skips.
 func (s *selection) consider(d *decl, r request) bool {
 	m := readMarks(d, &s.problems)
-	if !r.named && !claimsKind(d, m) {
+	named := r.namedBy != nil
+	if !named && !markedAsKind(d, m) {
 		return false
 	}
-	wanted := r.named || m.options != (options{})
-	if r.named {
-		m.options.skip = unsaid // The command line outranks a marker.
+	wanted := named || m.options != (options{})
+	if named {
+		m.options.skip = unset // The command line outranks a marker.
 	}
-	if m.options = r.options.over(m.options); m.options.skip == on {
+	m.options = r.options.over(m.options)
+	if m.options.skip == on {
 		s.skipped = append(s.skipped, skip{d, "the skip option is set"})
 		return true
 	}
@@ -152,7 +159,7 @@ func (s *selection) consider(d *decl, r request) bool {
 	reason := "it is generic; declare a kind as an instance of it"
 	if d.spec.TypeParams == nil {
 		sh = s.shapeOf(d)
-		reason = s.disqualify(d, m, sh)
+		reason = s.whyNoClient(d, m, sh)
 	}
 	switch {
 	case len(s.problems) > before: // The shape is incomplete, so the reason may be wrong.
@@ -160,6 +167,8 @@ func (s *selection) consider(d *decl, r request) bool {
 		s.checkImportable(d)
 		s.kinds = append(s.kinds, s.describe(d, m, sh, r.pattern))
 		return true
+	case named && !d.file.pkg.editable: // The user can change only the argument.
+		r.namedBy.refuse(&s.problems, "%s can have no client: %s", d.name(), reason)
 	case wanted:
 		s.problems.add(d.position(), "%s can have no client: %s", d.name(), reason)
 	case !s.embedsMeta(sh, "ListMeta"):

@@ -4,14 +4,19 @@ package ops
 
 import (
 	"context"
-	apiv1 "github.com/opsgen/opsgen/examples/api/v1"
+
 	"github.com/opsgen/opsgen/runtime/write"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+
 	appsv1ac "k8s.io/client-go/applyconfigurations/apps/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	apiv1 "github.com/opsgen/opsgen/examples/api/v1"
 )
 
 // If this does not compile, the file was generated for another version of

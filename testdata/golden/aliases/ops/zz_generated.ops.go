@@ -4,14 +4,17 @@ package ops
 
 import (
 	"context"
+
 	runtimewrite "github.com/opsgen/opsgen/runtime/write"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
 	aliasesaapiv1 "github.com/opsgen/opsgen/testdata/golden/aliases/a/api/v1"
 	bapiv1 "github.com/opsgen/opsgen/testdata/golden/aliases/b/api/v1"
 	aliasesclient "github.com/opsgen/opsgen/testdata/golden/aliases/client"
 	aliasesconfig "github.com/opsgen/opsgen/testdata/golden/aliases/config"
 	aliasestype "github.com/opsgen/opsgen/testdata/golden/aliases/type"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
 // If this does not compile, the file was generated for another version of

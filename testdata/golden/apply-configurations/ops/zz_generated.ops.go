@@ -4,14 +4,17 @@ package ops
 
 import (
 	"context"
+
 	"github.com/opsgen/opsgen/runtime/write"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
 	apiv1 "github.com/opsgen/opsgen/testdata/golden/apply-configurations/api/v1"
 	apiv1ac "github.com/opsgen/opsgen/testdata/golden/apply-configurations/api/v1/applyconfiguration/api/v1"
 	apiv2 "github.com/opsgen/opsgen/testdata/golden/apply-configurations/api/v2"
 	apiv2ac "github.com/opsgen/opsgen/testdata/golden/apply-configurations/configs/api/v2"
 	elsewhereac "github.com/opsgen/opsgen/testdata/golden/apply-configurations/elsewhere"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
 // If this does not compile, the file was generated for another version of

@@ -4,11 +4,14 @@ package ops
 
 import (
 	"context"
+
 	"github.com/opsgen/opsgen/runtime/write"
-	apiv1 "github.com/opsgen/opsgen/testdata/golden/defined-type/api/v1"
-	apiv1beta1 "github.com/opsgen/opsgen/testdata/golden/defined-type/api/v1beta1"
+
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	apiv1 "github.com/opsgen/opsgen/testdata/golden/defined-type/api/v1"
+	apiv1beta1 "github.com/opsgen/opsgen/testdata/golden/defined-type/api/v1beta1"
 )
 
 // If this does not compile, the file was generated for another version of

@@ -4,12 +4,15 @@ package ops
 
 import (
 	"context"
+
 	"github.com/opsgen/opsgen/runtime/write"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
 	gospecs "github.com/opsgen/opsgen/testdata/golden/imports/go-specs"
 	v12beta "github.com/opsgen/opsgen/testdata/golden/imports/my-group.example.com/v1.2-beta"
 	statusv2 "github.com/opsgen/opsgen/testdata/golden/imports/status.v2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
 // If this does not compile, the file was generated for another version of

@@ -4,10 +4,13 @@ package ops
 
 import (
 	"context"
+
 	"github.com/opsgen/opsgen/runtime/write"
-	apiv1 "github.com/opsgen/opsgen/testdata/golden/no-list/api/v1"
+
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	apiv1 "github.com/opsgen/opsgen/testdata/golden/no-list/api/v1"
 )
 
 // If this does not compile, the file was generated for another version of

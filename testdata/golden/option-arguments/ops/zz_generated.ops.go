@@ -4,11 +4,14 @@ package ops
 
 import (
 	"context"
+
 	"github.com/opsgen/opsgen/runtime/write"
-	apiv1 "github.com/opsgen/opsgen/testdata/golden/option-arguments/api/v1"
-	apiv2 "github.com/opsgen/opsgen/testdata/golden/option-arguments/api/v2"
+
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	apiv1 "github.com/opsgen/opsgen/testdata/golden/option-arguments/api/v1"
+	apiv2 "github.com/opsgen/opsgen/testdata/golden/option-arguments/api/v2"
 )
 
 // If this does not compile, the file was generated for another version of

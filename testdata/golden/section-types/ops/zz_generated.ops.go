@@ -4,12 +4,16 @@ package ops
 
 import (
 	"context"
+
 	"github.com/opsgen/opsgen/runtime/write"
-	apiv1 "github.com/opsgen/opsgen/testdata/golden/section-types/api/v1"
-	shared "github.com/opsgen/opsgen/testdata/golden/section-types/shared"
+
 	corev1 "k8s.io/api/core/v1"
+
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	apiv1 "github.com/opsgen/opsgen/testdata/golden/section-types/api/v1"
+	shared "github.com/opsgen/opsgen/testdata/golden/section-types/shared"
 )
 
 // If this does not compile, the file was generated for another version of

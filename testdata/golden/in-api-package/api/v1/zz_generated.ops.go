@@ -4,7 +4,9 @@ package v1
 
 import (
 	"context"
+
 	"github.com/opsgen/opsgen/runtime/write"
+
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )

@@ -1,0 +1,5 @@
+package v1
+
+type ÉclairApplyConfiguration struct{}
+
+func (b ÉclairApplyConfiguration) IsApplyConfiguration() {}
