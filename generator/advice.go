@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// explain says why the argument leads to no package, given what the go command made of it.
+// explain says why the argument leads to no package, given the go command's error.
 func (a *argument) explain(dir, failure string) string {
-	_, err := os.Stat(absolute(dir, a.stem()))
+	_, err := os.Stat(absolute(dir, a.withoutWildcard()))
 	onDisk := err == nil
 	suffix := strings.TrimPrefix(path.Ext(a.pattern), ".")
 	switch {

@@ -53,7 +53,7 @@ func (a *argument) parse() error {
 		return errors.New("no package is named; write package or package.Kind, such as ../../api/v1.Widget")
 	case strings.HasSuffix(a.pattern, ".go"):
 		return errors.New("this is a file; name the directory or import path of its package")
-	case strings.Contains(a.stem(), "..."):
+	case strings.Contains(a.withoutWildcard(), "..."):
 		return errors.New(`"..." is only understood at the end of a path; write it as in "../../api/..."`)
 	case a.kind != "" && a.isWildcard():
 		return errors.New("a kind needs one package; write its path without /... before the kind")
@@ -75,12 +75,11 @@ func (a *argument) isDirectory() bool {
 
 func (a *argument) isWildcard() bool { return strings.HasSuffix(a.pattern, "/...") }
 
-// stem is the pattern without its wildcard.
-func (a *argument) stem() string { return strings.TrimSuffix(a.pattern, "/...") }
+func (a *argument) withoutWildcard() string { return strings.TrimSuffix(a.pattern, "/...") }
 
 // inOtherModule reports whether the argument is a directory outside the module of dir.
 func (a *argument) inOtherModule(dir string) bool {
-	root := moduleRoot(absolute(dir, a.stem()))
+	root := moduleRoot(absolute(dir, a.withoutWildcard()))
 	return a.isDirectory() && root != "" && root != moduleRoot(dir)
 }
 
@@ -88,21 +87,21 @@ func (a *argument) inOtherModule(dir string) bool {
 // modules usually are, by import path but not by directory.
 func (a *argument) query(dir string) string {
 	if a.inOtherModule(dir) {
-		return importPathOf(absolute(dir, a.stem())) + strings.TrimPrefix(a.pattern, a.stem())
+		return importPathOf(absolute(dir, a.withoutWildcard())) + strings.TrimPrefix(a.pattern, a.withoutWildcard())
 	}
 	return a.pattern
 }
 
-// matching returns those of the listed packages that are due to this argument.
+// matching returns those of the listed packages that this argument selects.
 // Directories are compared by import path, since a vendored copy lies elsewhere.
 func (a *argument) matching(dir string, listed []*pkg) []*pkg {
-	stem := a.stem()
+	root := a.withoutWildcard()
 	if a.isDirectory() {
-		stem = importPathOf(absolute(dir, stem))
+		root = importPathOf(absolute(dir, root))
 	}
 	return slices.DeleteFunc(slices.Clone(listed), func(p *pkg) bool {
 		// A pattern that cannot be resolved is listed as written.
-		return p.path != a.pattern && p.path != stem && (!a.isWildcard() || !hasPathPrefix(p.path, stem))
+		return p.path != a.pattern && p.path != root && (!a.isWildcard() || !hasPathPrefix(p.path, root))
 	})
 }
 

@@ -11,7 +11,7 @@ const (
 	builtInReplicasPath = ".spec.replicas"
 )
 
-var podType = qualified{apiModule + "/core/v1", "Pod"}
+var podType = qualifiedName{apiModule + "/core/v1", "Pod"}
 
 // isBuiltIn reports whether kube-apiserver serves the kinds of a package from those same Go types.
 func isBuiltIn(importPath string) bool {

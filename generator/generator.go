@@ -24,8 +24,8 @@ type Config struct {
 	Args []string
 	// Output is the file that the source is meant for. Empty means DefaultOutput.
 	Output string
-	// Package names the output's package. Empty means the name that its
-	// neighbours use or, if it has none, the name of its directory.
+	// Package names the output's package. Empty means the name that the other
+	// files in its directory use or, if there are none, the directory's name.
 	Package string
 	// Header is a file of Go comments to put at the top of the output.
 	Header string
@@ -49,7 +49,7 @@ type File struct {
 // Generate renders a client for each kind that cfg selects. Faults in the
 // input are all returned together, as [Problems].
 func Generate(ctx context.Context, cfg Config) (File, error) {
-	s, err := survey(ctx, cfg)
+	s, err := findKinds(ctx, cfg)
 	if err != nil {
 		return File{}, err
 	}
@@ -62,14 +62,14 @@ func Generate(ctx context.Context, cfg Config) (File, error) {
 	return File{Path: s.out.file, Source: source}, err
 }
 
-// survey loads what cfg names and finds the kinds in it.
-func survey(ctx context.Context, cfg Config) (*selection, error) {
+// findKinds loads what cfg names and finds the kinds in it.
+func findKinds(ctx context.Context, cfg Config) (*selection, error) {
 	dir, err := filepath.Abs(cfg.Dir)
 	if err != nil {
 		return nil, fmt.Errorf("finding the working directory: %w", err)
 	}
-	var early Problems
-	out, err := findOutput(dir, cfg, &early)
+	var usageProblems Problems
+	out, err := findOutput(dir, cfg, &usageProblems)
 	if err != nil {
 		return nil, err
 	}
@@ -77,12 +77,12 @@ func survey(ctx context.Context, cfg Config) (*selection, error) {
 	if len(cfg.Args) == 0 {
 		return nil, adviseArguments(ctx, l, out, cfg.Origin)
 	}
-	args := parseArguments(cfg.Args, cfg.Origin, &early)
+	args := parseArguments(cfg.Args, cfg.Origin, &usageProblems)
 	s, err := selectKinds(ctx, l, out, args)
 	if err != nil {
 		return nil, err
 	}
-	s.problems = append(early, s.problems...)
+	s.problems = append(usageProblems, s.problems...)
 	if len(s.kinds) == 0 && len(s.problems) == 0 {
 		s.problems.add(cfg.Origin, "every kind is skipped, so there is nothing to generate; name another package or kind")
 	}

@@ -30,6 +30,7 @@ func nameImports(f *jen.File, out *output, kinds []*kind) {
 			!jen.IsReservedWord(name) && types.Universe.Lookup(name) == nil
 	}
 	// claim takes the first free name that is made of at least depth elements of the path.
+	// Once the whole path is used up, it lengthens the suffix.
 	claim := func(path, suffix string, depth int) string {
 		name := alias(path, depth) + suffix
 		for ; !free(name); name = alias(path, depth) + suffix {
@@ -70,7 +71,7 @@ func nameImports(f *jen.File, out *output, kinds []*kind) {
 func apiImports(kinds []*kind) map[string]string {
 	suffixes := map[string]string{}
 	for _, k := range kinds {
-		for _, q := range slices.Concat(spelling{k.typeName()}, k.spec.typ, k.status.typ) {
+		for _, q := range slices.Concat(typeExpr{k.typeName()}, k.spec.typ, k.status.typ) {
 			suffixes[q.path] = ""
 		}
 		if k.noApply == "" {

@@ -18,12 +18,12 @@ type kind struct {
 	replicasPath  string // the field that the scale subresource sets, if that is known
 
 	// Each of these says why the kind lacks something, and is empty if it has it.
-	noList, noSubresource, noApply string
+	noList, noStatusSubresource, noApply string
 }
 
 func (k *kind) pkg() *pkg { return k.decl.file.pkg }
 
-func (k *kind) typeName() qualified { return qualified{k.pkg().path, k.decl.name()} }
+func (k *kind) typeName() qualifiedName { return qualifiedName{k.pkg().path, k.decl.name()} }
 
 func (k *kind) clientName() string { return k.name + "Client" }
 
@@ -50,7 +50,7 @@ func (s *selection) describe(d *decl, m marks, sh shape, pattern string) *kind {
 	if m.options.status == on && !k.status.exists {
 		s.problems.add(d.position(), "%s is said to have a status subresource, but %s; add that field or drop the status option", d.name(), k.status.unusable)
 	}
-	if why := cmp.Or(k.spec.unusable, k.lacksVerb("get", "patch")); k.lastApplied && why != "" {
+	if why := cmp.Or(k.spec.unusable, k.whyNoVerbs("get", "patch")); k.lastApplied && why != "" {
 		s.problems.add(d.position(), "%s cannot record its last applied spec: %s; change that or drop the lastApplied option", d.name(), why)
 	}
 	return k
@@ -59,9 +59,9 @@ func (s *selection) describe(d *decl, m marks, sh shape, pattern string) *kind {
 func (k *kind) findSubresources(m marks) {
 	builtIn := isBuiltIn(k.pkg().path)
 
-	k.noSubresource = whyNoSubresource(k.status, m)
+	k.noStatusSubresource = whyNoStatusSubresource(k.status, m)
 	stated := m.status || m.options.status == on
-	k.statusAssumed = k.noSubresource == "" && !stated && !builtIn
+	k.statusAssumed = k.noStatusSubresource == "" && !stated && !builtIn
 
 	k.scalable = m.scale || m.client.scale
 	k.replicasPath = m.replicasPath
@@ -84,7 +84,7 @@ func (s *selection) whyNoList(d *decl) string {
 	return ""
 }
 
-func whyNoSubresource(status section, m marks) string {
+func whyNoStatusSubresource(status section, m marks) string {
 	switch {
 	case !status.exists:
 		return status.unusable
@@ -102,8 +102,8 @@ func whyNoSubresource(status section, m marks) string {
 	return ""
 }
 
-// noReplicasPath gives a reason if the runtime could not tell how many replicas an object has.
-func (k *kind) noReplicasPath() string {
+// whyNoReplicasPath gives a reason if the runtime could not tell how many replicas an object has.
+func (k *kind) whyNoReplicasPath() string {
 	if k.replicasPath == "" {
 		return "no +" + scaleMarker + " marker gives the specpath of its replicas"
 	}
@@ -112,8 +112,8 @@ func (k *kind) noReplicasPath() string {
 
 const verbsLeftOut = "the type's +genclient tags leave out the verbs"
 
-// lacksVerb gives a reason if the API does not serve all of verbs for k.
-func (k *kind) lacksVerb(verbs ...string) string {
+// whyNoVerbs returns a reason if the API lacks any of verbs for k, and otherwise "".
+func (k *kind) whyNoVerbs(verbs ...string) string {
 	for _, verb := range verbs {
 		if !k.verbs.allows(verb) {
 			return verbsLeftOut

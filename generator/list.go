@@ -30,7 +30,7 @@ type Omission struct {
 // List describes the kinds that cfg selects, followed by the types that are
 // marked like kinds but skipped. Unlike [Generate], it lets names collide.
 func List(ctx context.Context, cfg Config) ([]Kind, error) {
-	s, err := survey(ctx, cfg)
+	s, err := findKinds(ctx, cfg)
 	if err != nil {
 		return nil, err
 	}

@@ -13,22 +13,22 @@ import (
 
 // A loader finds packages through the go command.
 //
-// Starting that command is most of a run's cost, so lookups are batched: one
-// for a package that is not listed yet only notes the wish. The caller finishes
-// its work, lists all that was wished for, and works again.
+// Starting that command is most of a run's cost, so lookups are batched. Looking
+// up a package that is not listed yet only marks it as pending. The caller
+// finishes its work, lists all pending packages at once, and starts over.
 type loader struct {
-	dir    string
-	env    []string
-	output *output // its file is never read, since it may be stale or broken
-	fset   *token.FileSet
-	listed map[string]*pkg
-	wished map[string]bool
+	dir     string
+	env     []string
+	output  *output // its file is never read, since it may be stale or broken
+	fset    *token.FileSet
+	listed  map[string]*pkg
+	pending map[string]bool
 }
 
 func newLoader(dir string, env []string, output *output) *loader {
 	return &loader{
 		dir: dir, env: env, output: output,
-		fset: token.NewFileSet(), listed: map[string]*pkg{}, wished: map[string]bool{},
+		fset: token.NewFileSet(), listed: map[string]*pkg{}, pending: map[string]bool{},
 	}
 }
 
@@ -66,21 +66,21 @@ func (l *loader) list(ctx context.Context, patterns []string) ([]*pkg, error) {
 }
 
 // lookup returns the package at an import path. Until the package is listed,
-// that is a stand-in with a failure.
+// that is a placeholder whose failure is set.
 func (l *loader) lookup(importPath string) *pkg {
 	if p, ok := l.listed[importPath]; ok {
 		return p
 	}
-	l.wished[importPath] = true
+	l.pending[importPath] = true
 	return notListed(importPath)
 }
 
-// listWished lists the packages that lookup lacked, and reports whether there were any.
-func (l *loader) listWished(ctx context.Context) (bool, error) {
-	paths := slices.Sorted(maps.Keys(l.wished))
-	clear(l.wished)
+// listPending lists the packages that lookup lacked, and reports whether there were any.
+func (l *loader) listPending(ctx context.Context) (bool, error) {
+	paths := slices.Sorted(maps.Keys(l.pending))
+	clear(l.pending)
 	for _, path := range paths {
-		l.listed[path] = notListed(path) // so that no path is wished for twice
+		l.listed[path] = notListed(path) // so that a path which the go command omits is not asked for again
 	}
 	_, err := l.list(ctx, paths)
 	return len(paths) > 0, err

@@ -51,20 +51,20 @@ func (k *kind) methods() []method {
 }
 
 // whyNoPatch also asks for get, because a patch reads the object again after a conflict.
-func (k *kind) whyNoPatch() string { return k.lacksVerb("get", "patch") }
+func (k *kind) whyNoPatch() string { return k.whyNoVerbs("get", "patch") }
 
 func (k *kind) readMethods() []method {
 	list := jen.Op("*").Qual(k.pkg().path, k.decl.name()+"List")
 	return []method{{
 		name:    "Get",
 		doc:     "returns the %s that key names.",
-		missing: k.lacksVerb("get"),
+		missing: k.whyNoVerbs("get"),
 		params:  []param{ctxParam, {name: "key", typ: jen.Qual(clientPackage, "ObjectKey")}},
 		results: []jen.Code{k.pointer(), jen.Error()},
 	}, {
 		name:    "List",
 		doc:     "returns every %s that matches opts.",
-		missing: cmp.Or(k.lacksVerb("list"), k.noList),
+		missing: cmp.Or(k.whyNoVerbs("list"), k.noList),
 		params:  []param{ctxParam, listOptions},
 		results: []jen.Code{list, jen.Error()},
 		call:    jen.Qual(writePackage, "List").Types(list).Call(jen.Id("ctx"), runtimeClient(), jen.Id("opts").Op("...")),
@@ -75,25 +75,25 @@ func (k *kind) lifecycleMethods() []method {
 	return []method{{
 		name:    "Create",
 		doc:     "creates obj and fills it in from the server's response.",
-		missing: k.lacksVerb("create"),
+		missing: k.whyNoVerbs("create"),
 		params:  writeParams(k.objParam()),
 	}, {
 		name: "CreateOrPatch",
 		doc: "reads the %s that obj names into obj and calls edit on it.\n" +
 			"It then creates the object if there was none, or patches what edit changed.\n" +
 			"If edit fails, nothing is written. After a conflict, edit may run again.",
-		missing: k.lacksVerb("get", "create", "patch"),
+		missing: k.whyNoVerbs("get", "create", "patch"),
 		params:  writeParams(k.objParam(), param{name: "edit", typ: jen.Func().Params(k.pointer()).Error()}),
 		results: []jen.Code{jen.Qual(controllerutilPackage, "OperationResult"), jen.Error()},
 	}, {
 		name:    "Delete",
 		doc:     "deletes obj.",
-		missing: k.lacksVerb("delete"),
+		missing: k.whyNoVerbs("delete"),
 		params:  []param{ctxParam, k.objParam(), {name: "opts", typ: jen.Qual(clientPackage, "DeleteOption"), variadic: true}},
 	}, {
 		name:    "Prune",
 		doc:     "deletes every %s that matches opts, has parent as its\ncontroller and is not in keep.",
-		missing: cmp.Or(k.lacksVerb("list", "get", "delete"), k.noList),
+		missing: cmp.Or(k.whyNoVerbs("list", "get", "delete"), k.noList),
 		params: []param{
 			ctxParam,
 			{name: "parent", typ: jen.Qual(clientPackage, "Object")},
@@ -112,13 +112,13 @@ const (
 // specMethods write everything but a status subresource.
 func (k *kind) specMethods() []method {
 	exceptStatus := ""
-	if k.noSubresource == "" {
+	if k.noStatusSubresource == "" {
 		exceptStatus = "\nIt does not write the status."
 	}
 	return []method{{
 		name:    "Update",
 		doc:     "replaces the stored %s with obj." + exceptStatus,
-		missing: k.lacksVerb("update"),
+		missing: k.whyNoVerbs("update"),
 		params:  writeParams(k.objParam()),
 	}, {
 		name: "Patch",
@@ -139,12 +139,12 @@ func (k *kind) specMethods() []method {
 }
 
 func (k *kind) statusMethods() []method {
-	noPatch := cmp.Or(k.noSubresource, k.whyNoPatch())
+	noPatch := cmp.Or(k.noStatusSubresource, k.whyNoPatch())
 	return []method{
 		{
 			name:    "UpdateStatus",
 			doc:     "replaces the stored status with that of obj.",
-			missing: k.noSubresource,
+			missing: k.noStatusSubresource,
 			params:  writeParams(k.objParam()),
 		},
 		k.sectionPatch("PatchStatus", "status", k.status, noPatch),
@@ -176,7 +176,7 @@ func (k *kind) configApply(name, doc, missing string) method {
 	return method{
 		name:    name,
 		doc:     doc + applyForces,
-		missing: cmp.Or(missing, k.lacksVerb("apply"), k.noApply),
+		missing: cmp.Or(missing, k.whyNoVerbs("apply"), k.noApply),
 		params:  writeParams(param{name: "config", typ: config}, ownerParam),
 	}
 }
@@ -188,7 +188,7 @@ func (k *kind) subresourceMethods() []method {
 		methods = append(methods, method{
 			name:    "Scale",
 			doc:     "sets the replicas of obj through its scale subresource, and\nbrings obj up to date.",
-			missing: cmp.Or(k.lacksVerb("get"), k.noReplicasPath()),
+			missing: cmp.Or(k.whyNoVerbs("get"), k.whyNoReplicasPath()),
 			params:  writeParams(k.objParam(), param{name: "replicas", typ: jen.Int32()}),
 		})
 	}

@@ -33,8 +33,8 @@ func pluralOf(name, resource string) string {
 	return strings.TrimPrefix(plural, padding)
 }
 
-// checkNames reports generated names that would be declared twice. Nothing is
-// renamed unasked: adding one kind would then change what another is called.
+// checkNames reports generated names that would be declared twice. It does not
+// rename them itself: adding one kind would then change what another is called.
 func (s *selection) checkNames() {
 	owners := map[string]*kind{}
 	for _, k := range s.kinds {
@@ -44,7 +44,7 @@ func (s *selection) checkNames() {
 		for _, name := range []string{k.clientName(), k.plural} {
 			if other := owners[name]; other != nil && other != k {
 				s.problems.add(k.decl.position(), "%s and %s would both declare %s; add the argument %s",
-					k.typeName(), other.typeName(), name, k.renaming(name, other))
+					k.typeName(), other.typeName(), name, k.renameArgument(name, other))
 				break
 			}
 			if pos, taken := s.out.declared[name]; taken && s.out.earlier[pos.Filename] {
@@ -52,7 +52,7 @@ func (s *selection) checkNames() {
 				break
 			} else if taken {
 				s.problems.add(pos, "%s is declared here, and would be generated for %s too; rename it, or add the argument %s",
-					name, k.typeName(), k.renaming(name, nil))
+					name, k.typeName(), k.renameArgument(name, nil))
 				break
 			}
 			owners[name] = k
@@ -60,8 +60,8 @@ func (s *selection) checkNames() {
 	}
 }
 
-// renaming returns an argument that stops k from declaring name, as other does.
-func (k *kind) renaming(name string, other *kind) string {
+// renameArgument returns an argument that stops k from declaring name, as other does.
+func (k *kind) renameArgument(name string, other *kind) string {
 	target := k.pattern + "." + k.decl.name()
 	if name == k.plural {
 		return fmt.Sprintf("%s,plural=%sFor", target, k.clientName())
@@ -74,7 +74,7 @@ func (k *kind) renaming(name string, other *kind) string {
 	return target + "=" + prefix + k.name
 }
 
-func (q qualified) String() string { return q.path + "." + q.name }
+func (q qualifiedName) String() string { return q.path + "." + q.name }
 
 // identifier reduces a path element to lower-case letters and digits, starting with a letter.
 func identifier(element string) string {

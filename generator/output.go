@@ -37,21 +37,22 @@ func findOutput(dir string, cfg Config, problems *Problems) (*output, error) {
 	out.module, out.path = importPathOf(out.moduleDir), importPathOf(folder)
 
 	out.checkDirectives(dir, problems)
-	neighbours := out.readNeighbours()
-	out.name = cmp.Or(cfg.Package, neighbours, identifier(path.Base(out.path)))
+	siblingPackage := out.readSiblings()
+	out.name = cmp.Or(cfg.Package, siblingPackage, identifier(path.Base(out.path)))
 	switch {
 	case !token.IsIdentifier(out.name) || out.name == "_":
 		problems.add(cfg.Origin, "%q cannot name a package; give a Go identifier with -package", out.name)
-	case neighbours != "" && neighbours != out.name:
-		problems.add(cfg.Origin, "-package is %s, but the files beside the output are in package %s; drop the flag or choose another folder with -output", out.name, neighbours)
+	case siblingPackage != "" && siblingPackage != out.name:
+		problems.add(cfg.Origin, "-package is %s, but the files beside the output are in package %s; drop the flag or choose another folder with -output", out.name, siblingPackage)
 	}
 	return out, nil
 }
 
-// readNeighbours notes what the files beside the output declare, and returns
+// readSiblings notes what the files beside the output declare, and returns
 // the name of their package. Test files count, since they share its scope.
-// Files that do not parse give what they can: they may be waiting for the output.
-func (o *output) readNeighbours() string {
+// A syntax error is not reported, and the part that parses is used:
+// the user may be halfway through an edit.
+func (o *output) readSiblings() string {
 	var name, taggedName string
 	folder := filepath.Dir(o.file)
 	entries, _ := os.ReadDir(folder) // The folder may not exist yet.

@@ -53,8 +53,8 @@ func (ps *Problems) addSyntax(file string, err error) {
 	ps.add(token.Position{Filename: file}, "%v", err)
 }
 
-// tidy drops repeats, makes the paths below root relative to dir, and sorts by position.
-func (ps Problems) tidy(dir, root string) Problems {
+// forDisplay drops repeats, makes the paths below root relative to dir, and sorts by position.
+func (ps Problems) forDisplay(dir, root string) Problems {
 	var tidied Problems
 	seen := map[Problem]bool{}
 	for _, p := range ps {

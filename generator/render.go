@@ -55,8 +55,8 @@ func renderClient(k *kind, inAPI bool) *jen.Statement {
 
 func clientType(k *kind, inAPI bool) *jen.Statement {
 	doc := fmt.Sprintf("%s reads and writes %s objects of %s.", k.clientName(), k.decl.name(), k.pkg().path)
-	if k.status.exists && k.noSubresource != "" {
-		doc += "\nIt has no status methods: " + k.noSubresource + "."
+	if k.status.exists && k.noStatusSubresource != "" {
+		doc += "\nIt has no status methods: " + k.noStatusSubresource + "."
 	}
 	if inAPI {
 		// API packages ask for deep copies of all their types, and a client can have none.
@@ -69,7 +69,7 @@ func clientType(k *kind, inAPI bool) *jen.Statement {
 
 func constructor(k *kind) *jen.Statement {
 	var facts []jen.Code
-	if k.noSubresource == "" {
+	if k.noStatusSubresource == "" {
 		facts = append(facts, jen.Id("StatusSubresource").Op(":").True())
 	}
 	if k.statusAssumed {
@@ -130,7 +130,7 @@ func (s section) editor(object jen.Code) jen.Code {
 	return jen.Func().Params(jen.Id("o").Add(object)).Values(call)
 }
 
-func (s spelling) code() jen.Code {
+func (s typeExpr) code() jen.Code {
 	code := jen.Null()
 	for _, q := range s {
 		if q.path == "" {

@@ -8,8 +8,8 @@ import (
 
 const metaPackage = "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// A ref is a type expression with what is needed to understand it: the file it
-// stands in, and the arguments of any type parameters in scope.
+// A ref is a type expression with what is needed to understand it: the file that
+// it is in, and the arguments of any type parameters in scope.
 type ref struct {
 	expr ast.Expr
 	file *file
@@ -52,9 +52,9 @@ func (r ref) instance() (base ref, args []ref) {
 	return r, nil
 }
 
-// A qualified is a type's name and the import path of its package, which is
+// A qualifiedName is a type's name and the import path of its package, which is
 // empty for a predeclared type.
-type qualified struct{ path, name string }
+type qualifiedName struct{ path, name string }
 
 // A resolver follows type names to their declarations.
 type resolver struct {
@@ -64,40 +64,40 @@ type resolver struct {
 
 // qualify says which type a name refers to. It fails if r is not a name, and
 // also, with a problem, if the name is not declared.
-func (v *resolver) qualify(r ref) (qualified, bool) {
+func (v *resolver) qualify(r ref) (qualifiedName, bool) {
 	switch e := r.expr.(type) {
 	case *ast.Ident:
 		if r.file.pkg.byName[e.Name] != nil {
-			return qualified{r.file.pkg.path, e.Name}, true
+			return qualifiedName{r.file.pkg.path, e.Name}, true
 		}
 		if types.Universe.Lookup(e.Name) != nil {
-			return qualified{"", e.Name}, true
+			return qualifiedName{"", e.Name}, true
 		}
 		for _, path := range r.file.imports(".") {
 			p := v.lookup(path)
 			if p.read(); p.byName[e.Name] != nil {
-				return qualified{path, e.Name}, true
+				return qualifiedName{path, e.Name}, true
 			}
 		}
 		v.problems.add(r.file.position(e), "type %s is not declared; declare it, or set the build tags of its file in GOFLAGS", e.Name)
 	case *ast.SelectorExpr:
 		name := types.ExprString(e.X)
 		if paths := r.file.imports(name); len(paths) > 0 {
-			return qualified{paths[0], e.Sel.Name}, true
+			return qualifiedName{paths[0], e.Sel.Name}, true
 		}
 		// A package need not be named like its folder, so only the go command can tell.
 		for _, path := range r.file.imports("") {
 			if v.lookup(path).name == name {
-				return qualified{path, e.Sel.Name}, true
+				return qualifiedName{path, e.Sel.Name}, true
 			}
 		}
 		v.problems.add(r.file.position(e), "no import of this file provides package %s; add the import, or run go mod tidy", name)
 	}
-	return qualified{}, false
+	return qualifiedName{}, false
 }
 
 // declaration finds the type q, which is used at r.
-func (v *resolver) declaration(q qualified, r ref) *decl {
+func (v *resolver) declaration(q qualifiedName, r ref) *decl {
 	p := v.lookup(q.path)
 	if p.failure != "" {
 		v.problems.add(r.file.position(r.expr), "cannot read package %s: %s; run go mod tidy, and go mod vendor if you vendor", q.path, p.failure)

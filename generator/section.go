@@ -5,7 +5,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"slices"
 )
 
 // A section is the spec or the status of a kind.
@@ -14,12 +13,12 @@ type section struct {
 	unusable string   // why no callback can be given the section, if none can
 	selector []string // from the object to the field
 	pointer  bool
-	typ      spelling // without the pointer
+	typ      typeExpr // without the pointer
 }
 
-// A spelling is a type as the output writes it: a run of names, and of
-// punctuation, which has no path.
-type spelling []qualified
+// A typeExpr is a type as the output writes it, token by token. Punctuation has
+// no path, so []v1.Item is {"", "[]"}, {"example.com/api/v1", "Item"}.
+type typeExpr []qualifiedName
 
 func (s *selection) sectionOf(sh shape, key string) section {
 	f, ok := sh.stored(key)
@@ -29,20 +28,20 @@ func (s *selection) sectionOf(sh shape, key string) section {
 	sec := section{exists: true, selector: sh.selector(f)}
 	var typ ref
 	typ, sec.pointer = f.typ.deref()
-	switch unspeakable := s.spell(&sec.typ, typ); {
+	switch whyNot := s.appendType(&sec.typ, typ); {
 	case f.indirect:
 		sec.unusable = "the " + key + " is behind an embedded pointer, which may be nil"
 	case sec.selector == nil:
 		sec.unusable = "the " + key + " field cannot be reached from another package"
-	case unspeakable != "":
-		sec.unusable = "the type of the " + key + " " + unspeakable
+	case whyNot != "":
+		sec.unusable = "the type of the " + key + " " + whyNot
 	}
 	return sec
 }
 
-// spell appends r to out. If the output cannot write that type, it says why.
-func (s *selection) spell(out *spelling, r ref) (unspeakable string) {
-	text := func(t string) { *out = append(*out, qualified{name: t}) }
+// appendType appends r to out. If the output cannot write that type, it says why.
+func (s *selection) appendType(out *typeExpr, r ref) (whyNot string) {
+	text := func(t string) { *out = append(*out, qualifiedName{name: t}) }
 	r = r.plain()
 	switch e := r.expr.(type) {
 	case *ast.Ident, *ast.SelectorExpr:
@@ -57,24 +56,30 @@ func (s *selection) spell(out *spelling, r ref) (unspeakable string) {
 		return ""
 	case *ast.StarExpr:
 		text("*")
-		return s.spell(out, r.with(e.X))
+		return s.appendType(out, r.with(e.X))
 	case *ast.ArrayType:
 		if e.Len == nil {
 			text("[]")
-			return s.spell(out, r.with(e.Elt))
+			return s.appendType(out, r.with(e.Elt))
 		}
 	case *ast.MapType:
 		text("map[")
-		if why := s.spell(out, r.with(e.Key)); why != "" {
+		if why := s.appendType(out, r.with(e.Key)); why != "" {
 			return why
 		}
 		text("]")
-		return s.spell(out, r.with(e.Value))
+		return s.appendType(out, r.with(e.Value))
 	case *ast.IndexExpr, *ast.IndexListExpr:
 		base, args := r.instance()
-		for i, part := range slices.Insert(args, 0, base) {
-			text([]string{"", "[", ","}[min(i, 2)])
-			if why := s.spell(out, part); why != "" {
+		if why := s.appendType(out, base); why != "" {
+			return why
+		}
+		text("[")
+		for i, arg := range args {
+			if i > 0 {
+				text(",")
+			}
+			if why := s.appendType(out, arg); why != "" {
 				return why
 			}
 		}

@@ -39,10 +39,11 @@ func selectKinds(ctx context.Context, l *loader, out *output, args []argument) (
 	if err != nil {
 		return nil, err
 	}
+	// Each round may find that it needs more packages. See loader.
 	for {
 		s := &selection{resolver: resolver{loader: l}, out: out, applyFolders: map[*pkg][]string{}}
 		s.choose(args, roots)
-		if again, err := l.listWished(ctx); err != nil || !again {
+		if again, err := l.listPending(ctx); err != nil || !again {
 			return s, err
 		}
 	}
@@ -52,7 +53,7 @@ func (s *selection) err() error {
 	if len(s.problems) == 0 {
 		return nil
 	}
-	return s.problems.tidy(s.dir, s.out.moduleDir)
+	return s.problems.forDisplay(s.dir, s.out.moduleDir)
 }
 
 func (s *selection) choose(args []argument, roots []*pkg) {
@@ -65,20 +66,21 @@ func (s *selection) choose(args []argument, roots []*pkg) {
 		}
 	}
 
-	// A package that was refused, or had kinds to skip, needs no word about being empty.
-	accounted := map[*pkg]bool{}
+	// "No kinds were found" would mislead for a package that has other problems, or only skipped kinds.
+	explained := map[*pkg]bool{}
 	for _, p := range roots {
 		before := len(s.problems)
 		checkStrayMarkers(p, &s.problems)
 		for _, d := range p.decls {
 			if r, ok := requests[d]; ok && s.consider(d, r) {
-				accounted[p] = true
+				explained[p] = true
 			}
 		}
-		accounted[p] = accounted[p] || len(s.problems) > before
+		explained[p] = explained[p] || len(s.problems) > before
 	}
 	for i, arg := range args {
-		if arg.kind == "" && len(matched[i]) > 0 && !slices.ContainsFunc(matched[i], func(p *pkg) bool { return accounted[p] }) {
+		empty := !slices.ContainsFunc(matched[i], func(p *pkg) bool { return explained[p] })
+		if arg.kind == "" && len(matched[i]) > 0 && empty {
 			s.refuseEmpty(arg, matched[i])
 		}
 	}
@@ -93,7 +95,7 @@ func (s *selection) packagesFor(arg argument, roots []*pkg) []*pkg {
 		switch p.read(); {
 		case p.failure != "":
 			failure = p.failure
-		case !p.editable && arg.inOtherModule(s.dir) && !within(absolute(s.dir, arg.stem()), p.dir):
+		case !p.editable && arg.inOtherModule(s.dir) && !within(absolute(s.dir, arg.withoutWildcard()), p.dir):
 			failure = "the build uses a published version of " + p.module + ", not this directory"
 		case len(p.problems) > 0:
 			s.problems, failure = append(s.problems, p.problems...), ""

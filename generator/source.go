@@ -99,14 +99,26 @@ func (p *pkg) read() {
 // needsParsing reports whether src may declare a type or hold a package marker
 // that opsgen reads. A NUL byte means that it is not UTF-8, which the parser reports.
 func needsParsing(src []byte) bool {
-	for line := range bytes.Lines(src) {
-		line = bytes.TrimLeft(line, " \t")
-		if rest, ok := bytes.CutPrefix(line, []byte("type")); ok && len(rest) > 0 && strings.IndexByte(" \t(\r\n", rest[0]) >= 0 {
+	return startsLineWithType(src) ||
+		bytes.Contains(src, []byte("+"+optionPrefix)) ||
+		bytes.Contains(src, []byte("+"+applyPackageMarker)) ||
+		bytes.IndexByte(src, 0) >= 0
+}
+
+// startsLineWithType reports whether a line of src starts with the keyword type.
+// It searches for the word, which is quicker than visiting each line of megabytes of generated code.
+func startsLineWithType(src []byte) bool {
+	for {
+		before, after, found := bytes.Cut(src, []byte("type"))
+		if !found || len(after) == 0 {
+			return false
+		}
+		startsLine := bytes.HasSuffix(bytes.TrimRight(before, " \t"), []byte("\n"))
+		if startsLine && strings.IndexByte(" \t(\r\n", after[0]) >= 0 {
 			return true
 		}
+		src = after
 	}
-	return bytes.Contains(src, []byte("+"+optionPrefix)) || bytes.Contains(src, []byte("+"+applyPackageMarker)) ||
-		bytes.IndexByte(src, 0) >= 0
 }
 
 // objectReceivers returns the types on which src declares DeepCopyObject.

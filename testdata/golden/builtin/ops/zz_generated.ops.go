@@ -12,6 +12,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apiextensionsv1ac "k8s.io/apiextensions-apiserver/pkg/client/applyconfiguration/apiextensions/v1"
+
 	appsv1ac "k8s.io/client-go/applyconfigurations/apps/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	networkingv1ac "k8s.io/client-go/applyconfigurations/networking/v1"
@@ -105,6 +108,127 @@ func (c ConfigMapClient) RemoveFinalizer(ctx context.Context, obj *corev1.Config
 
 // Track notes obj as it is now, so that Commit can save later edits to it.
 func (c ConfigMapClient) Track(obj *corev1.ConfigMap) *write.Tracked {
+	return c.client.Track(obj)
+}
+
+// CustomResourceDefinitionClient reads and writes CustomResourceDefinition objects of k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1.
+type CustomResourceDefinitionClient struct {
+	client write.Client[*apiextensionsv1.CustomResourceDefinition]
+}
+
+// CustomResourceDefinitions returns the CustomResourceDefinitionClient that works through c.
+func CustomResourceDefinitions(c client.Client) CustomResourceDefinitionClient {
+	return CustomResourceDefinitionClient{client: write.NewClient[*apiextensionsv1.CustomResourceDefinition](c, write.Kind{StatusSubresource: true, BuiltIn: true})}
+}
+
+// Get returns the CustomResourceDefinition that key names.
+func (c CustomResourceDefinitionClient) Get(ctx context.Context, key client.ObjectKey) (*apiextensionsv1.CustomResourceDefinition, error) {
+	return c.client.Get(ctx, key)
+}
+
+// List returns every CustomResourceDefinition that matches opts.
+func (c CustomResourceDefinitionClient) List(ctx context.Context, opts ...client.ListOption) (*apiextensionsv1.CustomResourceDefinitionList, error) {
+	return write.List[*apiextensionsv1.CustomResourceDefinitionList](ctx, c.client, opts...)
+}
+
+// Create creates obj and fills it in from the server's response.
+func (c CustomResourceDefinitionClient) Create(ctx context.Context, obj *apiextensionsv1.CustomResourceDefinition, opts ...write.Option) error {
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the CustomResourceDefinition that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c CustomResourceDefinitionClient) CreateOrPatch(ctx context.Context, obj *apiextensionsv1.CustomResourceDefinition, edit func(*apiextensionsv1.CustomResourceDefinition) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
+}
+
+// Delete deletes obj.
+func (c CustomResourceDefinitionClient) Delete(ctx context.Context, obj *apiextensionsv1.CustomResourceDefinition, opts ...client.DeleteOption) error {
+	return c.client.Delete(ctx, obj, opts...)
+}
+
+// Prune deletes every CustomResourceDefinition that matches opts, has parent as its
+// controller and is not in keep.
+func (c CustomResourceDefinitionClient) Prune(ctx context.Context, parent client.Object, keep []*apiextensionsv1.CustomResourceDefinition, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored CustomResourceDefinition with obj.
+// It does not write the status.
+func (c CustomResourceDefinitionClient) Update(ctx context.Context, obj *apiextensionsv1.CustomResourceDefinition, opts ...write.Option) error {
+	return c.client.Update(ctx, obj, opts...)
+}
+
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// It does not write the status.
+// After a conflict, edit may run again.
+func (c CustomResourceDefinitionClient) Patch(ctx context.Context, obj *apiextensionsv1.CustomResourceDefinition, edit func(*apiextensionsv1.CustomResourceDefinition), opts ...write.Option) error {
+	return c.client.Patch(ctx, obj, edit, opts...)
+}
+
+// PatchSpec calls edit on the spec of obj itself and saves what changed.
+// Edits that were already made to the spec in place are saved too.
+// After a conflict, edit may run again.
+func (c CustomResourceDefinitionClient) PatchSpec(ctx context.Context, obj *apiextensionsv1.CustomResourceDefinition, edit func(*apiextensionsv1.CustomResourceDefinitionSpec), opts ...write.Option) error {
+	return c.client.PatchSpec(ctx, obj, func(o *apiextensionsv1.CustomResourceDefinition) { edit(&o.Spec) }, opts...)
+}
+
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
+func (c CustomResourceDefinitionClient) ServerSideApply(ctx context.Context, obj *apiextensionsv1.CustomResourceDefinition, owner client.FieldOwner, opts ...write.Option) error {
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
+}
+
+// Apply applies config, as owner.
+// It does not write the status.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
+func (c CustomResourceDefinitionClient) Apply(ctx context.Context, config *apiextensionsv1ac.CustomResourceDefinitionApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
+	return c.client.Apply(ctx, config, owner, opts...)
+}
+
+// UpdateStatus replaces the stored status with that of obj.
+func (c CustomResourceDefinitionClient) UpdateStatus(ctx context.Context, obj *apiextensionsv1.CustomResourceDefinition, opts ...write.Option) error {
+	return c.client.UpdateStatus(ctx, obj, opts...)
+}
+
+// PatchStatus calls edit on the status of obj itself and saves what changed.
+// Edits that were already made to the status in place are saved too.
+// After a conflict, edit may run again.
+func (c CustomResourceDefinitionClient) PatchStatus(ctx context.Context, obj *apiextensionsv1.CustomResourceDefinition, edit func(*apiextensionsv1.CustomResourceDefinitionStatus), opts ...write.Option) error {
+	return c.client.PatchStatus(ctx, obj, func(o *apiextensionsv1.CustomResourceDefinition) { edit(&o.Status) }, opts...)
+}
+
+// ServerSideApplyStatus applies the status fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
+func (c CustomResourceDefinitionClient) ServerSideApplyStatus(ctx context.Context, obj *apiextensionsv1.CustomResourceDefinition, owner client.FieldOwner, opts ...write.Option) error {
+	return c.client.ServerSideApplyStatus(ctx, obj, owner, opts...)
+}
+
+// ApplyStatus applies the status in config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
+func (c CustomResourceDefinitionClient) ApplyStatus(ctx context.Context, config *apiextensionsv1ac.CustomResourceDefinitionApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
+	return c.client.ApplyStatus(ctx, config, owner, opts...)
+}
+
+// AddFinalizer adds the named finalizer to obj, unless it is there already.
+func (c CustomResourceDefinitionClient) AddFinalizer(ctx context.Context, obj *apiextensionsv1.CustomResourceDefinition, name string, opts ...write.Option) error {
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
+}
+
+// RemoveFinalizer removes the named finalizer from obj, if it is there.
+func (c CustomResourceDefinitionClient) RemoveFinalizer(ctx context.Context, obj *apiextensionsv1.CustomResourceDefinition, name string, opts ...write.Option) error {
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
+}
+
+// Track notes obj as it is now, so that Commit can save later edits to it.
+func (c CustomResourceDefinitionClient) Track(obj *apiextensionsv1.CustomResourceDefinition) *write.Tracked {
 	return c.client.Track(obj)
 }
 
