@@ -97,7 +97,7 @@ func requireStableUnderGoimports(t *testing.T, file generator.File) {
 		"", "github.com/opsgen", "github.com/opsgen/opsgen", "github.com/opsgen/opsgen/testdata",
 		"k8s.io", "k8s.io/api", "sigs.k8s.io", "k8s.io/client-go,github.com/opsgen/opsgen",
 	} {
-		imports.LocalPrefix = local //nolint:reassign // It is the only way to give -local.
+		imports.LocalPrefix = local
 		got, err := imports.Process(file.Path, file.Source, nil)
 		must(t, err)
 		if diff := cmp.Diff(string(file.Source), string(got)); diff != "" {
