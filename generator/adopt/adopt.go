@@ -120,7 +120,7 @@ func (a *adoption) plan(ctx context.Context, opsDir string) (*Plan, error) {
 // file returns the edits to the file that holds n.
 func (a *adoption) file(n code.Node) *edit.File {
 	if a.files[n.File()] == nil {
-		a.files[n.File()] = edit.NewFile(n, a.namesOutsideBuild(n.Pkg))
+		a.files[n.File()] = edit.NewFile(n, a.unbuiltOf(n.Pkg).names)
 	}
 	return a.files[n.File()]
 }

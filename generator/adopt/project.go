@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
-	"go/parser"
 	"go/token"
 	"go/types"
 	"maps"
@@ -31,6 +30,7 @@ type project struct {
 	pkgs    []*code.Package
 	loaded  map[string]*packages.Package // by import path
 	sources map[*ast.File][]byte
+	unbuilt map[*code.Package]unbuilt
 	graph   *code.Graph
 
 	// client is controller-runtime's client.Client, as the project sees it.
@@ -38,7 +38,12 @@ type project struct {
 }
 
 func loadProject(ctx context.Context, dir string) (*project, error) {
-	p := &project{fset: token.NewFileSet(), loaded: map[string]*packages.Package{}, sources: map[*ast.File][]byte{}}
+	p := &project{
+		fset:    token.NewFileSet(),
+		loaded:  map[string]*packages.Package{},
+		sources: map[*ast.File][]byte{},
+		unbuilt: map[*code.Package]unbuilt{},
+	}
 	if err := p.findModule(ctx, dir); err != nil {
 		return nil, err
 	}
@@ -153,43 +158,6 @@ func (p *project) imports(from, to string) bool {
 		}, nil)
 	}
 	return found
-}
-
-// namesOutsideBuild returns what a package's tests, and its files for other
-// build tags, declare. An import of the same name would break them.
-func (p *project) namesOutsideBuild(pkg *code.Package) map[string]bool {
-	loaded := p.loaded[pkg.Types.Path()]
-	entries, _ := os.ReadDir(loaded.Dir) // The package was just read from there.
-	names := map[string]bool{}
-	for _, entry := range entries {
-		path := filepath.Join(loaded.Dir, entry.Name())
-		if filepath.Ext(path) != ".go" || slices.Contains(loaded.GoFiles, path) {
-			continue
-		}
-		// A file that does not parse cannot be broken further.
-		if file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution); err == nil && file.Name.Name == loaded.Name {
-			addDeclared(names, file)
-		}
-	}
-	return names
-}
-
-func addDeclared(names map[string]bool, file *ast.File) {
-	ast.Inspect(file, func(node ast.Node) bool {
-		switch node := node.(type) {
-		case *ast.File, *ast.GenDecl:
-			return true
-		case *ast.FuncDecl:
-			names[node.Name.Name] = names[node.Name.Name] || node.Recv == nil
-		case *ast.TypeSpec:
-			names[node.Name.Name] = true
-		case *ast.ValueSpec:
-			for _, name := range node.Names {
-				names[name.Name] = true
-			}
-		}
-		return false
-	})
 }
 
 // goCommand runs the go command in dir and returns what it prints.

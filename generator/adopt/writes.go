@@ -96,6 +96,8 @@ func (r *rewriter) obstacle(write code.PlainWrite) string {
 		return "a caller gives it a context that is not Reconcile's"
 	case call.InGoroutine():
 		return "its goroutine may outlive the reconcile"
+	case r.unbuiltOf(call.Pkg).mock != "":
+		return "a typed write makes other calls of the client than the mock in " + r.unbuiltOf(call.Pkg).mock + " expects"
 	}
 	if why := r.lacksMethod(write, *k); why != "" {
 		return why
