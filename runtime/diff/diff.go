@@ -1,5 +1,5 @@
 // Package diff shows how two API objects differ, for logs, tests and previews of
-// a write. It treats as equal whatever would make opsgen skip a write.
+// a write. It compares their JSON, and quantities by amount.
 package diff
 
 import (
@@ -34,8 +34,9 @@ func Objects(a, b client.Object, opts ...Option) (string, error) {
 	for _, opt := range opts {
 		opt(&o)
 	}
-	if !o.managedFields && !isNil(a) && !isNil(b) && reflect.TypeOf(a) == reflect.TypeOf(b) && fields.Changed(a, b) == 0 {
-		return "", nil
+	if !isNil(a) && !isNil(b) && reflect.TypeOf(a) == reflect.TypeOf(b) {
+		b = fields.Clone(b)
+		respell(reflect.ValueOf(a), reflect.ValueOf(b))
 	}
 	x, err := o.tree(a)
 	if err != nil {
@@ -76,10 +77,10 @@ func (o options) tree(obj client.Object) (fields.Tree, error) {
 		return nil, err
 	}
 	metadata, _ := tree["metadata"].(fields.Tree)
-	for _, name := range fields.Bookkeeping {
-		if name != "managedFields" || !o.managedFields {
-			delete(metadata, name)
-		}
+	delete(metadata, "resourceVersion")
+	delete(metadata, "generation")
+	if !o.managedFields {
+		delete(metadata, "managedFields")
 	}
 	if len(metadata) == 0 {
 		delete(tree, "metadata")

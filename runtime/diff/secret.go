@@ -1,8 +1,6 @@
 package diff
 
 import (
-	"encoding/base64"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -29,7 +27,7 @@ func hide(a, b fields.Tree, name string) {
 	x, y := values(a, name), values(b, name)
 	for key, old := range x {
 		x[key] = "(hidden)"
-		if now, ok := y[key]; ok && !fields.Equal(text(old), text(now)) {
+		if now, ok := y[key]; ok && !fields.Equal(old, now) {
 			x[key], y[key] = "(hidden, before)", changed{}
 		}
 	}
@@ -50,12 +48,4 @@ func values(parent fields.Tree, name string) fields.Tree {
 		parent[name] = tree
 	}
 	return tree
-}
-
-// text lets a typed Secret's bytes compare with an unstructured one's base64.
-func text(value any) any {
-	if data, ok := value.([]byte); ok {
-		return base64.StdEncoding.EncodeToString(data)
-	}
-	return value
 }

@@ -125,7 +125,22 @@ func (b *Builder) WithGateDeadline(deadline time.Duration) *Builder {
 	return b
 }
 
-// Audit finds writes that need write.Wake(); see [Filter.Audit].
+// OnePass turns follow-ups off; see [Filter.OnePass].
+func (b *Builder) OnePass() *Builder {
+	b.filter.OnePass()
+	return b
+}
+
+// CoalesceStatus merges bursts of other objects' status events; see [Filter.CoalesceStatus].
+func (b *Builder) CoalesceStatus(interval time.Duration) *Builder {
+	if interval < 0 {
+		b.errs = append(b.errs, fmt.Errorf("opsctrl: the interval of CoalesceStatus is %v; make it positive, or 0 for none", interval))
+	}
+	b.filter.CoalesceStatus(interval)
+	return b
+}
+
+// Audit shows in tests whether [Builder.OnePass] is safe; see [Filter.Audit].
 func (b *Builder) Audit(report ...func(Finding)) *Builder {
 	b.filter.Audit(report...)
 	return b
@@ -144,6 +159,9 @@ func (b *Builder) Complete(r reconcile.Reconciler) error {
 func (b *Builder) Build(r reconcile.Reconciler) (controller.Controller, error) {
 	if err := errors.Join(b.errs...); err != nil {
 		return nil, err
+	}
+	if r == nil {
+		r, b.options.Reconciler = b.options.Reconciler, nil
 	}
 	if r == nil || b.filter.mgr == nil {
 		return b.stock.Build(r) // for its error
@@ -184,16 +202,6 @@ func (b *Builder) defaultFor(gvk schema.GroupVersionKind) {
 
 func (b *Builder) register(w watch) error {
 	mgr := b.filter.mgr
-	if w.owned {
-		if b.filter.own == nil {
-			return errors.New("opsctrl: Owns needs For, to know the owner's kind")
-		}
-		var only []handler.OwnerOption
-		if !w.everyOwner {
-			only = append(only, handler.OnlyControllerOwner())
-		}
-		w.handler = handler.EnqueueRequestForOwner(mgr.GetScheme(), mgr.GetRESTMapper(), b.filter.own, only...)
-	}
 	if slices.Contains(w.options, builder.WatchesOption(builder.OnlyMetadata)) {
 		gvk, err := apiutil.GVKForObject(w.obj, mgr.GetScheme())
 		if err != nil {
@@ -202,6 +210,16 @@ func (b *Builder) register(w watch) error {
 		w.obj = &metav1.PartialObjectMetadata{}
 		w.obj.GetObjectKind().SetGroupVersionKind(gvk)
 	}
-	b.stock.Watches(w.obj, b.filter.Handler(w.obj, w.handler), w.options...)
+	switch {
+	case w.owned && b.filter.own == nil:
+		return errors.New("opsctrl: Owns needs For, to know the owner's kind")
+	case w.everyOwner:
+		w.handler = b.filter.owns(w.obj)
+	case w.owned:
+		w.handler = b.filter.Owns(w.obj)
+	default:
+		w.handler = b.filter.Handler(w.obj, w.handler)
+	}
+	b.stock.Watches(w.obj, w.handler, w.options...)
 	return nil
 }

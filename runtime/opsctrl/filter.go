@@ -3,7 +3,6 @@ package opsctrl
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -15,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/opsgen/opsgen/runtime/internal/filter"
-	"github.com/opsgen/opsgen/runtime/window"
 )
 
 // DefaultGateDeadline is how long after a pass its key waits, at most, for the
@@ -30,6 +28,8 @@ type Filter struct {
 	mgr      manager.Manager
 	own      client.Object
 	deadline time.Duration
+	coalesce time.Duration
+	onePass  bool
 	audit    bool
 	reports  []func(Finding)
 	watches  filter.Watches
@@ -50,27 +50,28 @@ func (f *Filter) WithGateDeadline(deadline time.Duration) *Filter {
 	return f
 }
 
-// Audit turns filtering off, and reports each pass that only an echo caused and
-// that nevertheless changed something: with filtering on, it would not have run.
-// Findings are logged as errors and given to each report, from the controller's
-// workers. Call it before the manager starts.
-func (f *Filter) Audit(report ...func(Finding)) *Filter {
-	f.audit, f.reports = true, append(f.reports, report...)
+// OnePass turns follow-ups off, which gives exactly one reconcile for each change.
+// It is a promise that each reconcile finishes its work, or passes write.Wake() to
+// the write whose event it would have waited for. Call it before the manager starts.
+func (f *Filter) OnePass() *Filter {
+	f.onePass = true
 	return f
 }
 
-// Finding is a pass that relied on the echo of a write.
-type Finding struct {
-	Request reconcile.Request
-	// File and Line locate the write.
-	File string
-	Line int
+// CoalesceStatus lets events that change only the status of other objects than the
+// reconciled one start at most one reconcile of a key in each interval. The first
+// is not delayed, and the last is never lost. Call it before the manager starts.
+func (f *Filter) CoalesceStatus(interval time.Duration) *Filter {
+	f.coalesce = interval
+	return f
 }
 
-// String says what happened and what to do.
-func (f Finding) String() string {
-	return fmt.Sprintf("%s:%d: the event of this write made %s reconcile again and change something; "+
-		"pass write.Wake() to the write, or finish the work in one pass", f.File, f.Line, f.Request)
+// Audit is for tests. It runs every follow-up at once, even under [Filter.OnePass],
+// and gives each report every follow-up that finds work, from any goroutine. Call
+// it before the manager starts.
+func (f *Filter) Audit(report ...func(Finding)) *Filter {
+	f.audit, f.reports = true, append(f.reports, report...)
+	return f
 }
 
 // Options returns options whose queue has the gate. It wraps options.NewQueue if that is set.
@@ -88,7 +89,8 @@ func (f *Filter) Options(options controller.Options) controller.Options {
 }
 
 func (f *Filter) config(options controller.Options, name string) filter.Config {
-	config := filter.Config{Cluster: f.mgr, Watches: &f.watches, Deadline: f.deadline}
+	config := filter.Config{Cluster: f.mgr, Watches: &f.watches, Deadline: f.deadline, CoalesceStatus: f.coalesce}
+	config.FollowUps, config.Eager = !f.onePass || f.audit, f.audit
 	if config.Log = options.Logger.WithValues("controller", name); options.LogConstructor != nil {
 		config.Log = options.LogConstructor(nil)
 	}
@@ -97,13 +99,13 @@ func (f *Filter) config(options controller.Options, name string) filter.Config {
 		gvk, _ := apiutil.GVKForObject(f.own, f.mgr.GetScheme())
 		config.Own = gvk.GroupKind()
 	}
-	if f.audit {
-		config.Audit = func(req reconcile.Request, site window.Site) {
-			finding := Finding{Request: req, File: site.File, Line: site.Line}
-			config.Log.Error(errors.New(finding.String()), "Reconciler relies on its own event")
-			for _, report := range f.reports {
-				report(finding)
-			}
+	config.Report = func(found filter.Finding, first bool) {
+		finding := newFinding(found)
+		if first {
+			finding.log(config.Log)
+		}
+		for _, report := range f.reports {
+			report(finding)
 		}
 	}
 	return config
@@ -112,14 +114,17 @@ func (f *Filter) config(options controller.Options, name string) filter.Config {
 // Reconciler returns r with each pass's writes recorded.
 func (f *Filter) Reconciler(r reconcile.Reconciler) reconcile.Reconciler {
 	f.reconcilers.Add(1)
-	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (result reconcile.Result, err error) {
 		// With two controllers, one's write would be hidden from the other.
 		if running := f.running.Load(); running != nil && f.queues.Load() == 1 && f.reconcilers.Load() == 1 {
 			var pass *filter.Pass
 			if ctx, pass = running.Begin(ctx, req); pass != nil {
-				defer pass.End()
+				err = errPanicked // unless Reconcile returns
+				defer func() { pass.End(result, err) }()
 			}
 		}
 		return r.Reconcile(ctx, req)
 	})
 }
+
+var errPanicked = errors.New("the reconciler panicked")

@@ -20,28 +20,38 @@ import (
 // Handler returns h with echoes filtered, for a watch of obj's kind in the
 // manager's cache. For a metadata-only watch, obj is a PartialObjectMetadata.
 func (f *Filter) Handler(obj client.Object, h handler.EventHandler) handler.EventHandler {
-	return wrap(f, f.mgr.GetCache(), obj, h)
+	return wrap(f, f.mgr.GetCache(), obj, h, filter.Mapped)
+}
+
+// Owns returns the handler of the builder's Owns, with echoes filtered. Unlike
+// with [Filter.Handler], writes to such children are skipped without a read. The
+// filter must have been made for a kind.
+func (f *Filter) Owns(obj client.Object) handler.EventHandler {
+	return f.owns(obj, handler.OnlyControllerOwner())
+}
+
+func (f *Filter) owns(obj client.Object, opts ...handler.OwnerOption) handler.EventHandler {
+	toOwner := handler.EnqueueRequestForOwner(f.mgr.GetScheme(), f.mgr.GetRESTMapper(), f.own, opts...)
+	return wrap(f, f.mgr.GetCache(), obj, toOwner, filter.Owns)
 }
 
 // Kind is source.Kind with echoes filtered. It suits any cache, WatchesRawSource,
 // and watches that are added once the controller runs.
 func Kind[T client.Object](f *Filter, c cache.Cache, obj T, h handler.TypedEventHandler[T, reconcile.Request], predicates ...predicate.TypedPredicate[T]) source.SyncingSource {
-	return source.Kind(c, obj, wrap(f, c, obj, h), predicates...)
+	return source.Kind(c, obj, wrap(f, c, obj, h, filter.Mapped), predicates...)
 }
 
-func wrap[T client.Object](f *Filter, c cache.Cache, obj T, h handler.TypedEventHandler[T, reconcile.Request]) handler.TypedEventHandler[T, reconcile.Request] {
+func wrap[T client.Object](f *Filter, c cache.Cache, obj T, h handler.TypedEventHandler[T, reconcile.Request], role filter.Role) handler.TypedEventHandler[T, reconcile.Request] {
 	gvk, err := apiutil.GVKForObject(obj, f.mgr.GetScheme())
 	if err != nil || h == nil || c == nil {
 		return h // the source reports it, unless its cache has another scheme
 	}
-	// A kind's source sends no generic event, so that is the way to ask a handler
-	// without its taking the question for a change.
-	maps := func(ctx context.Context, obj client.Object, req reconcile.Request) bool {
-		q := &inquiry{req: req}
-		h.Generic(ctx, event.TypedGenericEvent[T]{Object: obj.(T)}, fifo{q})
-		return q.added.Load()
+	if _, itself := h.(*handler.TypedEnqueueRequestForObject[T]); itself {
+		role = filter.For
 	}
-	return &filtering[T]{TypedEventHandler: h, owner: f, watch: f.watches.Add(c, obj, gvk, maps)}
+	watch := &filter.Watch{Cache: c, GVK: gvk, Prototype: obj, Role: role}
+	f.watches.Add(watch)
+	return &filtering[T]{TypedEventHandler: h, owner: f, watch: watch}
 }
 
 // filtering filters requests, not events: the user's handler always runs, so
@@ -53,22 +63,20 @@ type filtering[T client.Object] struct {
 }
 
 func (h *filtering[T]) Create(ctx context.Context, e event.TypedCreateEvent[T], q requestQueue) {
-	h.TypedEventHandler.Create(ctx, e, h.intercept(q, filter.Event{Watch: h.watch, Type: window.Add, New: e.Object}))
+	h.TypedEventHandler.Create(ctx, e, h.intercept(q, window.Add, nil, e.Object))
 }
 
 func (h *filtering[T]) Update(ctx context.Context, e event.TypedUpdateEvent[T], q requestQueue) {
-	h.TypedEventHandler.Update(ctx, e, h.intercept(q, filter.Event{Watch: h.watch, Type: window.Update, Old: e.ObjectOld, New: e.ObjectNew}))
+	h.TypedEventHandler.Update(ctx, e, h.intercept(q, window.Update, e.ObjectOld, e.ObjectNew))
 }
 
 func (h *filtering[T]) Delete(ctx context.Context, e event.TypedDeleteEvent[T], q requestQueue) {
-	deleted := filter.Event{Watch: h.watch, Type: window.Delete, New: e.Object}
-	deleted.Forget()
-	h.TypedEventHandler.Delete(ctx, e, h.intercept(q, deleted))
+	h.TypedEventHandler.Delete(ctx, e, h.intercept(q, window.Delete, nil, e.Object))
 }
 
-func (h *filtering[T]) intercept(q requestQueue, e filter.Event) requestQueue {
-	if gated, ok := q.(*queue); ok && gated.owner == h.owner && h.watch.Accepts(e.New) {
-		return &eventQueue{gated, e}
+func (h *filtering[T]) intercept(q requestQueue, typ window.EventType, old, now client.Object) requestQueue {
+	if gated, ok := q.(*queue); ok && gated.owner == h.owner && h.watch.Accepts(now) {
+		return &eventQueue{gated, filter.Event{Watch: h.watch, Type: typ, Old: old, New: now}}
 	}
 	return q
 }

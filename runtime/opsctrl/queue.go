@@ -28,8 +28,11 @@ type queue struct {
 func (q *queue) GetWithPriority() (reconcile.Request, int, bool) {
 	for {
 		req, priority, shutdown := q.PriorityQueue.GetWithPriority()
-		if shutdown || q.filter.Admit(req, priority) {
-			return req, priority, shutdown
+		if shutdown {
+			return req, priority, true
+		}
+		if priority, ok := q.filter.Admit(req, priority); ok {
+			return req, priority, false
 		}
 		q.PriorityQueue.Done(req)
 	}

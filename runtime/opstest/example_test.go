@@ -12,9 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/opsgen/opsgen/internal/testapi/ops"
 	"github.com/opsgen/opsgen/runtime/opsctrl"
 	"github.com/opsgen/opsgen/runtime/opstest"
-	"github.com/opsgen/opsgen/runtime/write"
 )
 
 // Three changes reach a controller as one event. Here and below, env.Config()
@@ -84,7 +84,7 @@ func ExamplePasses_Settled() {
 			advance := func(ctx context.Context, cm *corev1.ConfigMap) (ctrl.Result, error) {
 				steps := min(len(cm.Labels["steps"])+stepsAPass, 2)
 				cm.Labels = map[string]string{"steps": strings.Repeat("x", steps)}
-				return ctrl.Result{}, write.Update(ctx, write.Kind{Client: mgr.GetClient()}, cm)
+				return ctrl.Result{}, ops.ConfigMaps(mgr.GetClient()).Update(ctx, cm)
 			}
 			return opsctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Audit(passes.Auditor()).
 				Complete(passes.Count(reconcile.AsReconciler(mgr.GetClient(), objectFunc(advance))))

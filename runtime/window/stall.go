@@ -10,24 +10,21 @@ const (
 	OnOwnObject
 	// ChangedSpec says that the write changed the own object's spec.
 	ChangedSpec
-	// ChangedStatus says that the write changed the own object's status.
-	ChangedStatus
 	// AddedFinalizer says that the write added a finalizer to the own object.
 	AddedFinalizer
 )
 
 // stall recognises the two idioms in which a pass returns early and counts on
 // its own event: "default the spec and return", "add the finalizer and return".
+// A status write after either proves nothing, since it is often deferred.
 type stall struct {
-	asked, spec, finalizer bool
+	asked, finalizer bool
 }
 
 func (s *stall) note(w *Write) {
-	has := func(e Effect) bool { return w.Effect&e != 0 }
-	s.asked = s.asked || has(Wakes)
-	s.spec = (s.spec || has(ChangedSpec)) && !has(ChangedStatus)
-	// A status write does not count here, since it is often deferred.
-	s.finalizer = (s.finalizer || has(AddedFinalizer)) && has(OnOwnObject)
+	s.asked = s.asked || w.Effect&(Wakes|ChangedSpec) != 0
+	// A pass that went on to write another object did not return early.
+	s.finalizer = (s.finalizer || w.Effect&AddedFinalizer != 0) && w.Effect&OnOwnObject != 0
 }
 
-func (s *stall) wake() bool { return s.asked || s.spec || s.finalizer }
+func (s *stall) wake() bool { return s.asked || s.finalizer }

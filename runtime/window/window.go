@@ -1,5 +1,6 @@
 // Package window decides which watch events are echoes of a controller's own
-// writes, and when a request key may be reconciled again.
+// writes, and when a request key may, or must, be reconciled again. It carries no
+// compatibility promise.
 //
 // A [Window] is the state of one request key. It does no I/O, reads no clock
 // and takes no lock, so every interleaving of its methods can be checked.
@@ -19,11 +20,15 @@ const maxHeld = 256
 // the response that could explain them. T is what the caller needs in order to
 // enqueue an event later. The zero value is ready to use.
 type Window[T any] struct {
-	records []record
+	// records is in the order of the responses, and byUID finds them for an event.
+	records []*record
+	byUID   map[string][]*record
+	// The gate has yet to see these records in the cache. Deletes have no version.
+	versioned, unversioned []*record
+
 	held    []held[T]
 	sending int
 	stall   stall
-	anyGone bool // spares most calls of Gone their search
 }
 
 // Verdict receives each observed event exactly once. echoOf is the write that
@@ -34,11 +39,21 @@ type record struct {
 	Write
 	expires time.Time // zero until the pass ends
 	settled bool      // the gate no longer waits for it
+	deliver bool      // the gate opened before every cache had it, so its events must go through
+	// appeared is the uid of the object that an unanswered create seems to have made.
+	appeared string
 }
 
 type held[T any] struct {
 	event   Event
 	payload T
+}
+
+// BeginPass starts a pass, once the gate is open.
+func (w *Window[T]) BeginPass() {
+	for i := len(w.records) - 1; i >= 0 && !w.records[i].Followed; i-- {
+		w.records[i].Followed = true
+	}
 }
 
 // Sending notes that the running pass is about to send a write. The event
@@ -50,10 +65,22 @@ func (w *Window[T]) Sending() { w.sending++ }
 func (w *Window[T]) Answered(write *Write, verdict Verdict[T]) {
 	w.sending--
 	if write != nil {
-		w.records = append(w.records, record{Write: *write})
+		w.add(&record{Write: *write})
 		w.stall.note(write)
 	}
 	w.release(verdict)
+}
+
+func (w *Window[T]) add(r *record) {
+	if w.byUID == nil {
+		w.byUID = map[string][]*record{}
+	}
+	w.records, w.byUID[r.UID] = append(w.records, r), append(w.byUID[r.UID], r)
+	if r.Result != "" {
+		w.versioned = append(w.versioned, r)
+	} else {
+		w.unversioned = append(w.unversioned, r)
+	}
 }
 
 // Observe judges an event that maps to the key, now or once no write is in flight.
@@ -82,52 +109,75 @@ func (w *Window[T]) EndPass(expires time.Time, verdict Verdict[T]) (wake bool) {
 	return wake
 }
 
+// Presence is the caches' answer to whether they show a write.
+type Presence uint8
+
+const (
+	// Missing means that the gate must wait.
+	Missing Presence = iota
+	// Present means that every cache that can hold the write shows it.
+	Present
+	// PresentInOne means that one cache shows the write, and another has never
+	// had the object. That one may be late, or may be meant for other objects.
+	PresentInOne
+)
+
 // Blocked is the gate: it reports whether the key must wait because the cache
 // lacks one of its writes. Dropping an echo is safe only behind the gate, since
 // the echo is otherwise what corrects a pass that read a stale cache.
-func (w *Window[T]) Blocked(cached func(*Write) bool) bool {
+func (w *Window[T]) Blocked(ask func(*Write) Presence) bool {
 	// An object's absence shows a delete only once the cache has got as far as its create.
-	return w.lacks(cached, true) || w.lacks(cached, false)
+	if w.versioned = w.settle(w.versioned, ask); len(w.versioned) > 0 {
+		return true
+	}
+	w.unversioned = w.settle(w.unversioned, ask)
+	return len(w.unversioned) > 0
 }
 
-// lacks asks the cache for the records that have a version, or for those that have none.
-func (w *Window[T]) lacks(cached func(*Write) bool, versioned bool) bool {
-	for i := range slices.Backward(w.records) {
-		r := &w.records[i]
-		if r.settled || versioned != (r.Result != "") {
+// settle takes off the end of waiting the records that the cache shows. The
+// newest is asked for first: it is the likeliest to be missing.
+func (w *Window[T]) settle(waiting []*record, ask func(*Write) Presence) []*record {
+	for i, r := range slices.Backward(waiting) {
+		if r.settled {
 			continue
 		}
-		if !cached(&r.Write) {
-			return true
+		presence := ask(&r.Write)
+		if presence == Missing {
+			return waiting[:i+1]
 		}
-		r.settled = true
-		// Versions may have no order, so a write vouches for those that it was built on.
-		for j, base := i-1, r.Base; j >= 0 && versioned && base != ""; j-- {
-			if earlier := &w.records[j]; earlier.UID == r.UID && earlier.Result == base {
-				earlier.settled, base = true, earlier.Base
+		r.settled, r.deliver = true, presence == PresentInOne
+		// Versions may have no order, so a write also settles those that it was built on.
+		base := r.Base
+		for _, earlier := range slices.Backward(w.byUID[r.UID]) {
+			if base != "" && earlier.Result == base {
+				earlier.settled, earlier.deliver, base = true, earlier.deliver || r.deliver, earlier.Base
 			}
 		}
 	}
-	return false
+	return nil
 }
 
 // Expire forgets the records that are due, so that their events get through and
-// the gate opens. It calls unsettled for each that the gate never saw cached,
-// and returns when the next is due: the zero time if none is.
-func (w *Window[T]) Expire(now time.Time, unsettled func(*Write)) time.Time {
+// the gate opens. It calls unsettled for each that the gate never saw cached.
+func (w *Window[T]) Expire(now time.Time, unsettled func(*Write)) {
 	due := 0
-	for ; due < len(w.records); due++ {
-		r := &w.records[due]
-		if r.expires.IsZero() || r.expires.After(now) {
-			break
-		}
-		if !r.settled {
+	for ; due < len(w.records) && !w.records[due].expires.IsZero() && !w.records[due].expires.After(now); due++ {
+		if r := w.records[due]; !r.settled {
 			unsettled(&r.Write)
 		}
 	}
-	clear(w.records[:due])
-	if w.records = w.records[due:]; len(w.records) == 0 {
-		w.records = nil
+	if due > 0 {
+		rest := w.records[due:]
+		w.records, w.byUID, w.versioned, w.unversioned = nil, nil, nil, nil
+		for _, r := range rest {
+			w.add(r)
+		}
+	}
+}
+
+// NextExpiry returns when Expire next has something to do: the zero time if it has not.
+func (w *Window[T]) NextExpiry() time.Time {
+	if len(w.records) == 0 {
 		return time.Time{}
 	}
 	return w.records[0].expires
@@ -135,11 +185,6 @@ func (w *Window[T]) Expire(now time.Time, unsettled func(*Write)) time.Time {
 
 // Empty reports whether every event would go straight through.
 func (w *Window[T]) Empty() bool { return len(w.records) == 0 && w.sending == 0 }
-
-// Gone reports whether an event showed the delete of an object that the key wrote.
-func (w *Window[T]) Gone(uid string) bool {
-	return w.anyGone && slices.ContainsFunc(w.records, func(r record) bool { return r.UID == uid && r.gone })
-}
 
 func (w *Window[T]) release(verdict Verdict[T]) {
 	events := w.held
@@ -149,22 +194,22 @@ func (w *Window[T]) release(verdict Verdict[T]) {
 	}
 }
 
-// match returns the write that event echoes, and notes what else the event
-// tells the gate. A match does not consume its record: a kind may be watched twice.
+// match returns the write that event echoes, and notes an add that settles
+// an unanswered create. A match does not consume its record: a kind may be watched twice.
 func (w *Window[T]) match(event Event) *Write {
-	for i := range slices.Backward(w.records) {
-		if r := &w.records[i]; r.explains(event) {
+	for _, r := range slices.Backward(w.byUID[event.UID]) {
+		if r.explains(event) && !r.deliver {
 			return &r.Write
 		}
 	}
-	for i := range w.records {
-		switch r := &w.records[i]; {
-		case event.Type == Delete && r.UID == event.UID, event.Replaced != "" && r.UID == event.Replaced:
-			r.gone, w.anyGone = true, true
-		case event.Type == Add && r.Verb == MaybeCreated && r.Object == event.Family && (r.UID == "" || r.UID == event.UID):
-			// One object accounts for one unanswered create, however often it is seen.
-			r.UID, r.settled = event.UID, true
-			return nil
+	if event.Type != Add {
+		return nil
+	}
+	for _, r := range w.byUID[""] {
+		// One object accounts for one unanswered create, however often it is seen.
+		if r.Verb == MaybeCreated && r.Object == event.Family && (r.appeared == "" || r.appeared == event.UID) {
+			r.appeared, r.settled = event.UID, true
+			break
 		}
 	}
 	return nil

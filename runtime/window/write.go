@@ -1,6 +1,8 @@
 package window
 
 import (
+	"iter"
+	"path"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -17,7 +19,21 @@ const (
 	Spec
 	// Status is the top-level field of that name.
 	Status
+
+	// Whole is all of an object.
+	Whole = Metadata | Spec | Status
 )
+
+// All yields each section of the set.
+func (s Sections) All() iter.Seq[Sections] {
+	return func(yield func(Sections) bool) {
+		for section := Metadata; section <= Status; section <<= 1 {
+			if s&section != 0 && !yield(section) {
+				return
+			}
+		}
+	}
+}
 
 // String joins the sections' names with plus signs.
 func (s Sections) String() string {
@@ -35,6 +51,9 @@ type Object struct {
 	schema.GroupKind
 	Namespace, Name string
 }
+
+// String names the object for logs and errors.
+func (o Object) String() string { return o.Kind + " " + path.Join(o.Namespace, o.Name) }
 
 // Verb says what a write did.
 type Verb uint8
@@ -64,24 +83,13 @@ type Write struct {
 	Base string
 	// Result is the version that came back, or empty for a delete.
 	Result string
-	// Site is the file and line that made the write, for audits.
-	Site *Site
-	Verb Verb
+	Verb   Verb
 	// Intent is what the write was allowed to change.
 	Intent Sections
 	// Effect is what the write means for the key's own progress.
 	Effect Effect
-	// WasCached says that the cache held the object before the write, so that
-	// its absence means a later delete and not a late add.
-	WasCached bool
-
-	gone bool // an event showed its delete
-}
-
-// Site is a place in a program's source.
-type Site struct {
-	File string
-	Line int
+	// Followed says that a later pass has begun, which the gate has made see the write.
+	Followed bool
 }
 
 // EventType is the sort of a watch event.
@@ -97,9 +105,6 @@ const (
 // Event is what the window needs to know of a watch event.
 type Event struct {
 	UID string
-	// Replaced is, for an Update, the old side's uid if that is another: a relist
-	// has folded a delete and an add.
-	Replaced string
 	// Old and New are the versions before and after. Only an Update has Old.
 	Old, New string
 	// Family is, for an Add, the object with its generateName as Name.
@@ -144,11 +149,8 @@ func (w *Write) In(c Cached) bool {
 		return !same || c.Deleting
 	case w.Verb == Finalized:
 		return !same
-	case AtLeast(c.Version, w.Result) || AtLeast(c.Progress, w.Result):
-		return true
-	default:
-		return !same && (w.WasCached || w.gone)
 	}
+	return AtLeast(c.Version, w.Result) || AtLeast(c.Progress, w.Result)
 }
 
 // AtLeast reports whether version is known to be no older than floor, a version

@@ -2,238 +2,239 @@ package write
 
 import (
 	"context"
-	"slices"
+	"maps"
+	"reflect"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/util/csaupgrade"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/opsgen/opsgen/runtime/internal/fields"
+	"github.com/opsgen/opsgen/runtime/internal/lookup"
+	"github.com/opsgen/opsgen/runtime/internal/record"
+	"github.com/opsgen/opsgen/runtime/window"
 )
+
+const applyOptions = "NoForce NoRetry AlwaysSend TakeOver"
 
 // ServerSideApply applies the spec and metadata that are set in obj, forcing
 // ownership unless [NoForce] is given. Zero values of omitempty fields count as
-// not set. A uid or resourceVersion that the caller put in obj is a precondition.
-func ServerSideApply(ctx context.Context, k Kind, obj client.Object, owner client.FieldOwner, opts ...Option) error {
-	return apply(ctx, k, obj, nil, toObject, owner, opts)
+// not set. A uid or resourceVersion in obj is a precondition, unless this owner's
+// last apply put it there. Of an object that came from the server, it applies
+// only what owner applied before and what has been edited since.
+func (c Client[T]) ServerSideApply(ctx context.Context, obj T, owner client.FieldOwner, opts ...Option) error {
+	return c.applyObject(ctx, method{"ServerSideApply", "object", mainSections, applyOptions + " ControlledBy"}, obj, owner, opts)
 }
 
-// ServerSideApplyStatus is [ServerSideApply] for the status of an existing object.
-func ServerSideApplyStatus(ctx context.Context, k Kind, obj client.Object, owner client.FieldOwner, opts ...Option) error {
-	return apply(ctx, k, obj, nil, toStatus, owner, opts)
+// ServerSideApplyStatus is [Client.ServerSideApply] for the status of an existing object.
+func (c Client[T]) ServerSideApplyStatus(ctx context.Context, obj T, owner client.FieldOwner, opts ...Option) error {
+	return c.applyObject(ctx, method{"ServerSideApplyStatus", "status", window.Status, applyOptions}, obj, owner, opts)
 }
 
-// Apply is [ServerSideApply] for an apply configuration, which can also set zero
-// values. It leaves config as it is, so config can be applied again.
-func Apply[T any, P Object[T]](ctx context.Context, k Kind, config runtime.ApplyConfiguration, owner client.FieldOwner, opts ...Option) error {
-	return applyConfig(ctx, k, P(new(T)), config, toObject, owner, opts)
+// Apply is [Client.ServerSideApply] for an apply configuration, which can also
+// set zero values. It leaves config as it is, so config can be applied again.
+func (c Client[T]) Apply(ctx context.Context, config runtime.ApplyConfiguration, owner client.FieldOwner, opts ...Option) error {
+	return c.applyConfig(ctx, method{"Apply", "object", mainSections, applyOptions + " ControlledBy Into"}, config, owner, opts)
 }
 
-// ApplyStatus is [Apply] for the status of an existing object.
-func ApplyStatus[T any, P Object[T]](ctx context.Context, k Kind, config runtime.ApplyConfiguration, owner client.FieldOwner, opts ...Option) error {
-	return applyConfig(ctx, k, P(new(T)), config, toStatus, owner, opts)
+// ApplyStatus is [Client.Apply] for the status of an existing object.
+func (c Client[T]) ApplyStatus(ctx context.Context, config runtime.ApplyConfiguration, owner client.FieldOwner, opts ...Option) error {
+	return c.applyConfig(ctx, method{"ApplyStatus", "status", window.Status, applyOptions + " Into"}, config, owner, opts)
 }
 
-func applyConfig(ctx context.Context, k Kind, obj client.Object, config runtime.ApplyConfiguration, in intent, owner client.FieldOwner, opts []Option) error {
-	body, meta, err := decodeConfig(config)
-	if err != nil {
-		return err
-	}
-	obj.SetNamespace(meta.Namespace)
-	obj.SetName(meta.Name)
-	obj.SetUID(meta.UID)
-	obj.SetResourceVersion(meta.ResourceVersion)
-	return apply(ctx, k, obj, body, in, owner, opts)
-}
-
-// application is one call of an apply.
-type application struct {
-	*operation
+// applying is one call of an apply.
+type applying struct {
+	call
 	owner string
-	body  fields.Tree
-	hash  uint64
-	// required holds the uid and version that the caller set, if any.
+	// body has what the owner is to manage, and nothing that names the object.
+	body fields.Tree
+	// required holds the uid and resourceVersion that are preconditions, if any.
 	required client.Object
 }
 
-// apply applies body, or what is set in obj if body is nil.
-func apply(ctx context.Context, k Kind, obj client.Object, body fields.Tree, in intent, owner client.FieldOwner, opts []Option) error {
-	op, err := beginWrite(ctx, k, obj, in, opts)
+func (c Client[T]) beginApply(ctx context.Context, m method, obj client.Object, owner client.FieldOwner, opts []Option) (applying, error) {
+	w, err := c.begin(ctx, m, obj, opts)
+	switch {
+	case err != nil:
+	case owner == "" || obj.GetName() == "":
+		err = w.Errorf("an apply needs the object's name and a field owner, such as the controller's name")
+	case w.noForce && w.takeOver != nil:
+		err = w.Errorf("TakeOver takes fields by force, so it cannot go with NoForce; remove one of them")
+	case w.into != nil && reflect.TypeOf(w.into) != reflect.TypeOf(obj):
+		err = w.Errorf("Into needs a %T, and got a %T", obj, w.into)
+	}
+	return applying{call: w, owner: string(owner), required: obj}, err
+}
+
+func (c Client[T]) applyConfig(ctx context.Context, m method, config runtime.ApplyConfiguration, owner client.FieldOwner, opts []Option) error {
+	var tree fields.Tree
+	if err := fields.Convert(config, &tree); err != nil {
+		return err
+	}
+	named, err := fields.Decode(fields.Tree{"metadata": tree["metadata"]}, c.blank())
 	if err != nil {
 		return err
 	}
-	if owner == "" || obj.GetName() == "" {
-		return op.errorf("an apply needs the object's name and a field owner, such as the controller's name")
+	a, err := c.beginApply(ctx, m, named, owner, opts)
+	if err != nil {
+		return err
 	}
-	op.applying = true
-	a := &application{operation: op, owner: string(owner), body: body, required: op.target()}
-	if !op.origin.applied {
-		a.required.SetUID(obj.GetUID())
-		a.required.SetResourceVersion(lockable(obj.GetResourceVersion()))
+	a.body = fields.Select(tree, a.sections|a.maybeStatus())
+	res, err := a.run(ctx)
+	if err == nil && a.into != nil {
+		lookup.Assign(a.into, fields.Clone(res.Object))
 	}
-	if body == nil {
-		if a.body, err = a.typedBody(ctx); err != nil {
+	return err
+}
+
+func (c Client[T]) applyObject(ctx context.Context, m method, obj T, owner client.FieldOwner, opts []Option) error {
+	a, err := c.beginApply(ctx, m, obj, owner, opts)
+	if err != nil {
+		return err
+	}
+	if a.body, err = a.encode(obj); err != nil {
+		return err
+	}
+	base := lookup.Ancestor{Object: fields.Blank(obj)}
+	if obj.GetResourceVersion() != "" && !obj.GetCreationTimestamp().Time.IsZero() {
+		if a.reapplies(obj) {
+			a.required = a.Stub()
+		}
+		if a.body, base, err = a.claims(ctx, obj); err != nil {
 			return err
 		}
 	}
-	a.trim(a.body)
-	if a.hash, err = a.hashBody(); err != nil {
+	res, err := a.run(ctx)
+	switch {
+	case err != nil:
 		return err
+	case res.DryRun && res.Object.GetCreationTimestamp().Time.IsZero():
+		return nil // the fake client gives no preview
 	}
-	before, res, err := a.run(ctx)
-	if err != nil || body != nil {
-		return err
-	}
-	if a.required.GetUID() == "" && a.required.GetResourceVersion() == "" {
-		op.origin.applied, before = true, nil // the caller claims to have seen no generation
-	}
-	last := &lastApply{owner: a.owner, status: a.status, body: a.body, left: res}
-	op.origin.lastApply = last
-	if op.refresh(before, res, op.inSections); op.rehearsed {
-		last.left = clone(obj) // without the uid that a dry run made up
-	}
+	a.refresh(obj, base, res.Object, res, a.sections)
 	return nil
 }
 
-func (a *application) run(ctx context.Context) (stored, res client.Object, err error) {
-	if stored, err = a.lookup(ctx); err != nil {
-		return nil, res, err
+func (a applying) encode(obj client.Object) (fields.Tree, error) {
+	tree, err := fields.EncodeSet(obj)
+	return fields.Select(tree, a.sections|a.maybeStatus()), err
+}
+
+// run skips or sends the apply.
+func (a applying) run(ctx context.Context) (res record.Response, _ error) {
+	a.body = a.foldStringData(a.body)
+	stored, err := a.lookUp(ctx)
+	if err != nil {
+		return res, err
 	}
-	if stored != nil && a.takeOver != nil {
-		if stored, err = a.adopt(ctx, stored); err != nil {
-			return nil, res, err
+	if err := a.addController(stored); err != nil {
+		return res, err
+	}
+	holds := a.holds(stored)
+	// A copy that is not trusted, or lacks managedFields, cannot decide.
+	if stored.Source != lookup.Server && stored.Object != nil && (holds && !stored.Trusted() || !holds && a.undecided(stored)) {
+		if stored, err = a.LiveOrNone(ctx); err != nil {
+			return res, err
 		}
+		holds = a.holds(stored)
 	}
-	if a.needless(stored) {
-		if stored, err = a.confirm(ctx, stored); client.IgnoreNotFound(err) != nil || err != nil && a.status {
-			return nil, nil, err
-		}
-		if stored != nil && (stored == a.vouched || a.needless(stored)) {
-			a.skipped(ctx)
-			return stored, stored, nil
-		}
+	if holds {
+		res, err = a.skip(ctx, stored)
+	} else {
+		res, err = a.sendLockedFirst(ctx, stored)
 	}
-	pin := stored
-	if pin == nil {
-		pin = a.known()
+	if err == nil && !res.DryRun {
+		res, err = a.finish(ctx, res)
 	}
+	return res, err
+}
+
+// lookUp returns the stored object, or no copy if it is missing or not worth a read.
+func (a applying) lookUp(ctx context.Context) (lookup.Copy, error) {
+	local := a.Local(ctx, a.required)
 	switch {
-	case a.required.GetResourceVersion() != "":
-		res, err = a.sendPinned(ctx, a.required, stored)
-	case a.status:
-		// Unpinned, a status apply ignores the uid, and can create a Service.
-		err = a.retry(ctx, stored, func(now client.Object) error {
-			if err := a.checkUID(a.required.GetUID(), now); err != nil {
-				return err
-			}
-			stored = now
-			if res, err = a.sendPinned(ctx, now, now); versionConflict(err) {
-				return staleError{err}
-			}
+	case local.Source >= lookup.Earlier:
+		return local, nil
+	case a.intent.Status():
+		return a.Live(ctx) // a status apply must not create, as it would a Service
+	case a.wake || a.parent != nil && !a.Watched():
+		return a.LiveOrNone(ctx)
+	case local.Object != nil:
+		return local, nil
+	case a.Watched() && !a.appliedBefore():
+		return local, nil // most likely it is new
+	}
+	return a.LiveOrNone(ctx)
+}
+
+// addController puts the reference that [ControlledBy] asks for into the body.
+func (a applying) addController(stored lookup.Copy) error {
+	if a.parent == nil {
+		return nil
+	}
+	metadata := a.body["metadata"].(fields.Tree)
+	obj := &metav1.PartialObjectMetadata{}
+	if err := fields.Convert(metadata, &obj.ObjectMeta); err != nil {
+		return err
+	}
+	obj.Namespace, obj.Name = a.Name.Namespace, a.Name.Name
+	if stored.Source >= lookup.Earlier {
+		if err := a.setController(fields.Clone(stored.Object)); err != nil {
 			return err
-		})
-	case pin != nil && a.satisfies(pin) && a.pass != nil:
-		if res, err = a.sendPinned(ctx, pin, pin); versionConflict(err) && (!a.noRetry || pin != stored) {
-			res, err = a.sendPinned(ctx, a.required, stored)
 		}
-	default:
-		res, err = a.sendPinned(ctx, a.required, stored)
 	}
-	if err == nil && a.statusUnowned(res) {
-		err = a.hiddenSubresource()
+	if err := a.setController(obj); err != nil {
+		return err
 	}
-	if err == nil && !a.rehearsed {
-		err = a.remember(res)
-	}
-	return stored, res, err
+	var references []fields.Value
+	err := fields.Convert(obj.OwnerReferences, &references)
+	metadata["ownerReferences"] = references
+	return err
 }
 
-// lookup returns the stored object, or nil if it is missing or not worth a read.
-func (a *application) lookup(ctx context.Context) (client.Object, error) {
-	stored, _ := a.current(ctx)
-	switch {
-	case stored != nil && a.satisfies(stored) && (a.takeOver == nil || len(stored.GetManagedFields()) > 0):
-		a.vouched = stored
-		return stored, nil
-	case a.status:
-		return a.live(ctx)
-	case a.takeOver != nil || a.remembered() || stored != nil || a.wake:
-		return a.liveOrNil(ctx)
+// sendLockedFirst sends the apply. Only a lock proves that its event is an echo,
+// so in a pass it is first locked on the stored object. After a conflict it goes
+// as the caller gave it.
+func (a applying) sendLockedFirst(ctx context.Context, stored lookup.Copy) (res record.Response, err error) {
+	if a.Pass != nil && stored.Object != nil && a.satisfiedBy(stored.Object) && a.required.GetResourceVersion() == "" {
+		if res, err = a.sendPinned(ctx, stored.Object, stored); !record.VersionConflict(err) || a.noRetry {
+			return res, err
+		}
 	}
-	return nil, nil
+	// Unlocked, a status apply would ignore the uid, and could create a Service.
+	if a.intent.Status() && (stored.Source != lookup.Server || err != nil) && a.required.GetResourceVersion() == "" {
+		if stored, err = a.Live(ctx); err != nil {
+			return res, err
+		}
+	}
+	if uid := a.required.GetUID(); stored.Source == lookup.Server && uid != "" && uid != stored.Object.GetUID() {
+		return res, a.conflict(errReplaced)
+	}
+	if a.required.GetResourceVersion() != "" && stored.Object != nil && a.satisfiedBy(stored.Object) {
+		return a.sendPinned(ctx, stored.Object, stored) // without the uid, the version would re-create a deleted object
+	}
+	return a.sendPinned(ctx, a.required, stored)
 }
 
-func (a *application) needless(stored client.Object) bool {
-	return stored != nil && a.satisfies(stored) && a.unchanged(stored)
-}
-
-func (a *application) satisfies(stored client.Object) bool {
-	uid, version := a.required.GetUID(), a.required.GetResourceVersion()
+func (a applying) satisfiedBy(stored client.Object) bool {
+	uid, version := a.required.GetUID(), record.Lock(a.required.GetResourceVersion())
 	return (uid == "" || uid == stored.GetUID()) && (version == "" || version == stored.GetResourceVersion())
 }
 
-func (a *application) sendPinned(ctx context.Context, on, before client.Object) (client.Object, error) {
-	r := lockedOn(on)
-	r.before = before
-	if before != nil && r.uid == "" && r.base == before.GetResourceVersion() {
-		on = before // a version alone would re-create a deleted object
-	}
-	if before != nil {
-		r.uid = before.GetUID()
-	}
-	data, err := pinned(a.body, on)
+// sendPinned sends the body with the uid and resourceVersion of pin, if any, as preconditions.
+func (a applying) sendPinned(ctx context.Context, pin client.Object, stored lookup.Copy) (record.Response, error) {
+	r := record.Request{Apply: true, Base: record.Lock(pin.GetResourceVersion()), UID: pin.GetUID(), Before: stored.Object}
+	obj := a.UnstructuredStub()
+	obj.SetUID(r.UID)
+	obj.SetResourceVersion(r.Base)
+	given, _ := a.body["metadata"].(fields.Tree)
+	maps.Copy(obj.Object["metadata"].(fields.Tree), given)
+	body := maps.Clone(a.body)
+	maps.Copy(body, obj.Object)
+	data, err := fields.Marshal(body)
 	if err != nil {
-		return nil, err
+		return record.Response{}, err
 	}
 	return a.sendPatch(ctx, r, client.RawPatch(types.ApplyPatchType, data), client.PatchOptions{FieldManager: a.owner, Force: new(!a.noForce)})
-}
-
-func versionConflict(err error) bool {
-	return apierrors.IsConflict(err) && !apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
-}
-
-func (a *application) subresource() string {
-	if a.status {
-		return "status"
-	}
-	return ""
-}
-
-func (a *application) owns(e *metav1.ManagedFieldsEntry) bool {
-	return e.Manager == a.owner && e.Operation == metav1.ManagedFieldsOperationApply && e.Subresource == a.subresource()
-}
-
-func (a *application) adopts(e *metav1.ManagedFieldsEntry) bool {
-	return slices.Contains(a.takeOver, e.Manager) && e.Operation == metav1.ManagedFieldsOperationUpdate && e.Subresource == a.subresource()
-}
-
-// adopt hands the fields of the TakeOver managers to the owner, and returns the object as it then is.
-func (a *application) adopt(ctx context.Context, stored client.Object) (client.Object, error) {
-	// managedFields can only be written through the main resource.
-	handover := *a.operation
-	handover.intent, handover.applying = toMetadata, false
-	err := a.retry(ctx, stored, func(now client.Object) error {
-		stored = now
-		data, err := csaupgrade.UpgradeManagedFieldsPatch(clone(now), sets.New(a.takeOver...), a.owner, csaupgrade.Subresource(a.subresource()))
-		if err != nil || data == nil || !a.satisfies(now) {
-			return err
-		}
-		res, err := handover.sendPatch(ctx, lockedOn(now), client.RawPatch(types.JSONPatchType, data), client.PatchOptions{})
-		switch {
-		case apierrors.IsConflict(err):
-			return staleError{err}
-		case err != nil:
-			return a.errorf("taking over the fields of %v: %w", a.takeOver, err)
-		case !handover.rehearsed:
-			if stored = res; a.required.GetResourceVersion() != "" {
-				a.required.SetResourceVersion(stored.GetResourceVersion())
-			}
-		}
-		return nil
-	})
-	return stored, err
 }

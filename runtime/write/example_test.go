@@ -72,7 +72,7 @@ func ExampleTracked_Commit() {
 }
 
 // The last applied spec tells what an earlier spec asked for.
-func ExampleRecordAppliedSpec() {
+func ExampleClient_RecordAppliedSpec() {
 	ctx := context.Background()
 	g := &testapi.Gadget{ObjectMeta: named(), Spec: testapi.GadgetSpec{Value: "old-bucket"}}
 	gadgets := ops.Gadgets(newFake(g).Build())

@@ -40,6 +40,11 @@ func TestEveryOperationWorksOnTheFake(t *testing.T) {
 	stale := g.DeepCopy()
 	must(gadgets.AddFinalizer(ctx, g, "test.example/f"))
 	must(gadgets.PatchSpec(ctx, stale, func(s *testapi.GadgetSpec) { s.Parts[0].Size = 1 }))
+	if err := gadgets.Patch(ctx, g, func(*testapi.Gadget) {}); !apierrors.IsConflict(err) {
+		t.Errorf("a Patch that could not tell edits from staleness gave %v", err)
+	}
+	g, err := gadgets.Get(ctx, key)
+	must(err)
 	must(gadgets.Patch(ctx, g, func(g *testapi.Gadget) { g.Spec.Mode = "fast" }))
 	must(gadgets.PatchStatus(ctx, g, func(s *testapi.GadgetStatus) { s.Phase = "x" }))
 	g.Spec.Value, g.Status.Value = "updated", "updated"

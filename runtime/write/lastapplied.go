@@ -8,10 +8,12 @@ import (
 	"maps"
 
 	"k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/labels"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/opsgen/opsgen/runtime/internal/fields"
+	"github.com/opsgen/opsgen/runtime/window"
 )
 
 // LastAppliedAnnotation holds the spec that RecordAppliedSpec stored, as
@@ -48,58 +50,60 @@ func LastAppliedSpec[S any](obj client.Object) (*S, error) {
 		err = kjson.Unmarshal(record.Spec, spec)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read annotation %s of %s: %w; RecordAppliedSpec replaces it",
-			LastAppliedAnnotation, client.ObjectKeyFromObject(obj), err)
+		return nil, unreadable(obj, err)
 	}
 	return spec, nil
 }
 
-// SpecChanged reports whether spec, which is obj's, differs from the one last
-// recorded. It does if none was, and if the record cannot be read.
-func SpecChanged[S any](obj client.Object, spec *S) (bool, error) {
-	last, err := LastAppliedSpec[S](obj)
-	if last == nil {
-		return true, err
-	}
-	if spec == nil {
-		spec = new(S)
-	}
-	return !fields.Equal(last, spec), nil
-}
-
-// RecordAppliedSpec stores spec, which is obj's, in [LastAppliedAnnotation]. It
-// does so even if the stored spec has moved on: this is the one that was acted on.
-func RecordAppliedSpec[S any](ctx context.Context, k Kind, obj client.Object, spec *S, opts ...Option) error {
-	op, err := beginWrite(ctx, k, obj, toMetadata, opts)
-	if err != nil {
-		return err
-	}
-	if spec == nil {
-		spec = new(S)
-	}
-	encoded, err := json.Marshal(spec)
-	if err != nil {
-		return err
-	}
-	text, err := json.Marshal(lastApplied{Version: lastAppliedVersion, Spec: encoded})
-	if err != nil {
-		return err
-	}
-	record := func(want client.Object) error {
-		annotations := map[string]string{}
-		maps.Copy(annotations, want.GetAnnotations())
-		annotations[LastAppliedAnnotation] = string(text)
-		if validation.ValidateAnnotationsSize(annotations) != nil {
-			return op.errorf("the spec takes %d bytes, so the annotations would pass Kubernetes' limit of %d; "+
-				"keep what cleanup needs in status instead", len(text), validation.TotalAnnotationSizeLimitB)
-		}
-		want.SetAnnotations(annotations)
+func unreadable(obj client.Object, err error) error {
+	if err == nil {
 		return nil
 	}
-	if err := record(shallow(obj)); err != nil {
+	return fmt.Errorf("cannot read annotation %s of %s: %w; RecordAppliedSpec replaces it", LastAppliedAnnotation, client.ObjectKeyFromObject(obj), err)
+}
+
+// SpecChanged reports whether obj's spec differs from the one last recorded. It
+// does if none was, and if the record cannot be read.
+func (c Client[T]) SpecChanged(obj T) (bool, error) {
+	spec, err := LastAppliedSpec[fields.Value](obj)
+	if spec == nil {
+		return true, err
+	}
+	// Decoding drops the fields that the Go type has lost since.
+	last, err := fields.Decode(fields.Tree{"spec": *spec}, obj)
+	return err != nil || !fields.SameJSON(specOf(last), specOf(obj)), unreadable(obj, err)
+}
+
+// specOf returns obj's spec. A nil one is recorded as an empty one.
+func specOf(obj client.Object) json.RawMessage {
+	var members struct {
+		Spec json.RawMessage `json:"spec"`
+	}
+	if fields.Convert(obj, &members) != nil || members.Spec == nil {
+		return json.RawMessage("{}")
+	}
+	return members.Spec
+}
+
+// RecordAppliedSpec stores obj's spec in [LastAppliedAnnotation]. It does so even
+// if the stored spec has moved on: this is the one that was acted on.
+func (c Client[T]) RecordAppliedSpec(ctx context.Context, obj T, opts ...Option) error {
+	w, err := c.begin(ctx, method{"RecordAppliedSpec", "metadata", window.Metadata, patchOptions}, obj, opts)
+	if err != nil {
 		return err
 	}
-	return op.patch(ctx, change{written: onlyPart("annotations"), edit: record, despite: func(client.Object) bool { return true }})
+	text, err := json.Marshal(lastApplied{Version: lastAppliedVersion, Spec: specOf(obj)})
+	if err != nil {
+		return err
+	}
+	annotated := func(o client.Object) map[string]string {
+		return labels.Merge(o.GetAnnotations(), labels.Set{LastAppliedAnnotation: string(text)})
+	}
+	if validation.ValidateAnnotationsSize(annotated(obj)) != nil {
+		return w.Errorf("the spec takes %d bytes, so the annotations would pass Kubernetes' limit of %d; "+
+			"keep what cleanup needs in status instead", len(text), validation.TotalAnnotationSizeLimitB)
+	}
+	return w.setField(ctx, obj, w.patchField, func(o client.Object) { o.SetAnnotations(annotated(o)) })
 }
 
 // ChildAnnotations returns a copy of obj's annotations that is fit for the

@@ -59,7 +59,7 @@ func TestUnreadableRecordsAreErrors(t *testing.T) {
 		`{"version":1,"spec":{"value":1}}`: "cannot unmarshal",
 	} {
 		g := annotated(text)
-		changed, err := write.SpecChanged(g, &g.Spec)
+		changed, err := ops.Gadgets(nil).SpecChanged(g)
 		if !changed || err == nil || !strings.Contains(err.Error(), cause) || !strings.Contains(err.Error(), "default/a") {
 			t.Errorf("%q gave %v, %v; want an error with %q", text, changed, err, cause)
 		}

@@ -2,63 +2,96 @@ package write
 
 import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/opsgen/opsgen/runtime/internal/filtered"
 )
 
-// Option changes how one write behaves.
-type Option interface{ apply(*options) }
-
-type options struct {
-	wake, noRetry, noForce, dryRun bool
-	takeOver                       []string
+// Option changes how one write behaves. Every method takes [Wake], [DryRun] and
+// [Report]. Any other option is an error on a method that cannot use it.
+type Option interface {
+	// set returns the option's name, or "" if every method takes it.
+	set(*options) string
 }
 
-type optionFunc func(*options)
+type options struct {
+	wake, noRetry, noForce, dryRun, alwaysSend bool
 
-func (f optionFunc) apply(o *options) { f(o) }
+	takeOver     []string
+	fieldOwner   string
+	parent, into client.Object
+	outcome      *Outcome
+}
 
-// NoRetry makes a patch, apply or commit return its first conflict.
-func NoRetry() Option { return optionFunc(func(o *options) { o.noRetry = true }) }
+type option struct {
+	name  string
+	apply func(*options)
+}
+
+func (opt option) set(o *options) string {
+	opt.apply(o)
+	return opt.name
+}
+
+// NoRetry makes a write return its first conflict.
+func NoRetry() Option { return option{"NoRetry", func(o *options) { o.noRetry = true }} }
 
 // NoForce makes an apply fail with a conflict instead of taking fields from another manager.
-func NoForce() Option { return optionFunc(func(o *options) { o.noForce = true }) }
+func NoForce() Option { return option{"NoForce", func(o *options) { o.noForce = true }} }
 
 // DryRun has the server check a write without storing it. The caller's object
 // shows what would have been stored.
-func DryRun() Option { return optionFunc(func(o *options) { o.dryRun = true }) }
+func DryRun() Option { return option{"", func(o *options) { o.dryRun = true }} }
 
-// TakeOver makes an apply first adopt the fields that the named managers wrote
-// with Create, Update or Patch, so that leaving a field out removes it. Unless a
-// controller set a field owner, its manager is the name of its binary.
-func TakeOver(managers ...string) Option {
-	return optionFunc(func(o *options) { o.takeOver = append(o.takeOver, managers...) })
+// AlwaysSend sends a write although it changes nothing, which is how objects are
+// migrated to a new storage version.
+func AlwaysSend() Option { return option{"AlwaysSend", func(o *options) { o.alwaysSend = true }} }
+
+// FieldOwner sets the field manager of a write that is no apply.
+func FieldOwner(name string) Option {
+	return option{"FieldOwner", func(o *options) { o.fieldOwner = name }}
 }
 
-// Wake makes the request run once more if the write changes something. Use it
-// where a reconciler takes one step and counts on its own event for the next.
+// ControlledBy makes parent the controller of what Create, CreateOrPatch or an
+// apply writes. Another controller's object, or a parent in another namespace, is an error.
+func ControlledBy(parent client.Object) Option {
+	return option{"ControlledBy", func(o *options) { o.parent = parent }}
+}
+
+// Into has Apply or ApplyStatus put the stored object into obj, which is of the kind's Go type.
+func Into(obj client.Object) Option { return option{"Into", func(o *options) { o.into = obj }} }
+
+// TakeOver makes an apply the only owner of the fields that it sets, where the named
+// managers wrote them with Create, Update or Patch. Leaving such a field out of a
+// later apply then removes it. Those managers keep all their other fields.
+func TakeOver(managers ...string) Option {
+	return option{"TakeOver", func(o *options) { o.takeOver = append(o.takeOver, managers...) }}
+}
+
+// Outcome is what became of a write.
+type Outcome uint8
+
+const (
+	// Skipped means that no write reached the server, or that it failed.
+	Skipped Outcome = iota
+	// Unchanged means that it was sent, and the server changed nothing.
+	Unchanged
+	// Changed means that it was stored.
+	Changed
+)
+
+// Report has a write set *outcome, for instance to emit an Event only on a change.
+func Report(outcome *Outcome) Option {
+	return option{"", func(o *options) { o.outcome, *outcome = outcome, Skipped }}
+}
+
+// Wake makes the request run once more, at once, if the write changes something.
+// Use it under OnePass, where a reconciler counts on its own event for its next step.
 func Wake() WakeOption { return WakeOption{} }
 
 // WakeOption is an [Option], and also an option to the writes of a [Filtered] client.
-type WakeOption struct{}
+type WakeOption struct{ filtered.Wake }
 
-func (WakeOption) apply(o *options) { o.wake = true }
-
-// ApplyToCreate implements client.CreateOption.
-func (WakeOption) ApplyToCreate(*client.CreateOptions) {}
-
-// ApplyToUpdate implements client.UpdateOption.
-func (WakeOption) ApplyToUpdate(*client.UpdateOptions) {}
-
-// ApplyToPatch implements client.PatchOption.
-func (WakeOption) ApplyToPatch(*client.PatchOptions) {}
-
-// ApplyToApply implements client.ApplyOption.
-func (WakeOption) ApplyToApply(*client.ApplyOptions) {}
-
-// ApplyToSubResourceUpdate implements client.SubResourceUpdateOption.
-func (WakeOption) ApplyToSubResourceUpdate(*client.SubResourceUpdateOptions) {}
-
-// ApplyToSubResourcePatch implements client.SubResourcePatchOption.
-func (WakeOption) ApplyToSubResourcePatch(*client.SubResourcePatchOptions) {}
-
-// ApplyToSubResourceApply implements client.SubResourceApplyOption.
-func (WakeOption) ApplyToSubResourceApply(*client.SubResourceApplyOptions) {}
+func (WakeOption) set(o *options) string {
+	o.wake = true
+	return ""
+}

@@ -3,168 +3,147 @@ package write
 import (
 	"context"
 	"errors"
-	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/opsgen/opsgen/runtime/internal/fields"
+	"github.com/opsgen/opsgen/runtime/internal/lookup"
+	"github.com/opsgen/opsgen/runtime/internal/record"
 	"github.com/opsgen/opsgen/runtime/window"
 )
 
-// Patch stores the changes that edit makes to the spec and metadata of the
-// stored object. After a conflict edit runs again, on the newer object, unless
-// that has another uid or generation than obj: then the conflict is returned.
-func Patch[P client.Object](ctx context.Context, k Kind, obj P, edit func(P), opts ...Option) error {
-	return patchTyped(ctx, k, obj, toObject, edit, opts)
+const patchOptions = "FieldOwner NoRetry AlwaysSend"
+
+// Patch runs edit on obj, and stores obj's spec and metadata, with any edits that
+// were already made to them in place.
+//
+// If another writer got in first, those sections are brought up to date, the edits
+// made in place are merged, and edit runs again. Patch returns a conflict if both
+// sides changed one field in place, if edits cannot be told from staleness, or if
+// it would change a spec whose generation has moved.
+func (c Client[T]) Patch(ctx context.Context, obj T, edit func(T), opts ...Option) error {
+	return c.patch(ctx, method{"Patch", "object", mainSections, patchOptions}, obj, edit, opts)
 }
 
-// PatchSpec is [Patch] for an edit that changes only spec.
-func PatchSpec[P client.Object](ctx context.Context, k Kind, obj P, edit func(P), opts ...Option) error {
-	return patchTyped(ctx, k, obj, toSpec, edit, opts)
+// PatchSpec is [Client.Patch] for spec alone.
+func (c Client[T]) PatchSpec(ctx context.Context, obj T, edit func(T), opts ...Option) error {
+	return c.patch(ctx, method{"PatchSpec", "spec", window.Spec, patchOptions}, obj, edit, opts)
 }
 
-// PatchStatus is [Patch] for an edit that changes only status, through the subresource.
-func PatchStatus[P client.Object](ctx context.Context, k Kind, obj P, edit func(P), opts ...Option) error {
-	return patchTyped(ctx, k, obj, toStatus, edit, opts)
+// PatchStatus is [Client.Patch] for status, through the subresource.
+func (c Client[T]) PatchStatus(ctx context.Context, obj T, edit func(T), opts ...Option) error {
+	return c.patch(ctx, method{"PatchStatus", "status", window.Status, patchOptions}, obj, edit, opts)
 }
 
-func patchTyped[P client.Object](ctx context.Context, k Kind, obj P, in intent, edit func(P), opts []Option) error {
-	op, err := beginWrite(ctx, k, obj, in, opts)
-	if err != nil {
-		return err
-	}
-	written := op.inSections
-	if in == toSpec {
-		written = onlyPart("spec")
-	}
-	return op.patch(ctx, change{written: written, edit: func(want client.Object) error {
-		edit(want.(P))
-		return nil
-	}})
-}
-
-// EditPointer calls edit on a spec or status that is held by pointer. A nil one
-// stays nil if edit leaves nothing to store.
+// EditPointer is for generated code. It calls edit on a spec or status that is
+// held by pointer. A nil one stays nil if edit leaves it zero.
 func EditPointer[S any](section **S, edit func(*S)) {
 	if *section != nil {
 		edit(*section)
 		return
 	}
-	fresh := new(S)
-	if edit(fresh); !fields.Empty(fresh) {
-		*section = fresh
+	*section = new(S)
+	if edit(*section); fields.SameJSON(*section, new(S)) {
+		*section = nil
 	}
 }
 
-// change is what a patch is to do.
-type change struct {
-	// edit changes a private copy of the stored object.
-	edit    func(want client.Object) error
-	written scope
-	// view is the caller's object without its edits, if that is known.
-	view client.Object
-	// despite says when a moved generation does not invalidate the edit. It may be nil.
-	despite func(stored client.Object) bool
+func (c Client[T]) patch(ctx context.Context, m method, obj T, edit func(T), opts []Option) error {
+	w, err := c.begin(ctx, m, obj, opts)
+	if err == nil {
+		_, err = w.patch(ctx, obj, nil, func() { edit(obj) })
+	}
+	return err
 }
 
-// staleError is a conflict that is worth a retry.
-type staleError struct{ error }
-
-func (op *operation) patch(ctx context.Context, c change) error {
-	if c.view == nil {
-		c.view = op.like
-	}
-	stored, err := op.stored(ctx, c.view, ^op.sections|window.Status)
+// patch serves the three patch methods and Commit. saved is an earlier copy of obj,
+// or nil. It returns obj's new ancestor, if that is known.
+func (w call) patch(ctx context.Context, obj, saved client.Object, edit func()) (client.Object, error) {
+	// Look up the stored object, and what obj was before it was edited in place.
+	stored, err := w.Stored(ctx, obj)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return op.retry(ctx, stored, func(stored client.Object) error { return op.patchOnce(ctx, c, stored) })
-}
+	base := w.Ancestor(ctx, obj, stored, saved)
+	original := fields.Clone(obj)
+	var editedOn client.Object // the stored copy that obj's sections come from, once edit has run
 
-// retry calls try with stored, and after each staleError with the live object.
-func (op *operation) retry(ctx context.Context, stored client.Object, try func(stored client.Object) error) error {
-	const attempts = 8
-	for attempt := 1; ; attempt++ {
-		err := try(stored)
-		stale, ok := errors.AsType[staleError](err)
-		if !ok {
-			return err
-		}
-		if op.noRetry || attempt == attempts {
-			return stale.error
-		}
-		// One conflict is usually a lagging cache. More mean contention, so spread out.
-		if attempt > 1 {
-			select {
-			case <-time.After(wait.Jitter(time.Millisecond<<attempt/2, 2)):
-			case <-ctx.Done():
-				return ctx.Err()
+	res, stored, err := w.retry(ctx, obj, stored, func(stored lookup.Copy) (none record.Response, _ error) {
+		switch {
+		case editedOn != nil && w.mergeHidden(obj, editedOn, stored.Object):
+		case editedOn == nil && stored.Object == base.Object && base.Unknown == 0 && !w.noRetry:
+			edit()
+		default:
+			current, err := w.rebase(original, base, stored.Object)
+			if err != nil {
+				return none, final{w.conflict(err)}
 			}
+			lookup.Assign(obj, fields.Clone(current))
+			edit()
 		}
-		if stored, err = op.live(ctx); err != nil {
-			return err
+		editedOn = stored.Object
+		if generationMoved(original, stored.Object) && fields.Changed(stored.Object, obj, w.sections&window.Spec) != 0 {
+			return none, final{w.conflict(errors.New("the object's generation has moved since it was read; read it again"))}
 		}
-	}
-}
-
-// checkUID returns a conflict unless stored is the object that the caller means.
-func (op *operation) checkUID(uid types.UID, stored client.Object) error {
-	if op.replaced = uid != "" && uid != stored.GetUID(); op.replaced {
-		return op.conflict(errors.New("the object was deleted, and another has taken its name"))
-	}
-	return nil
-}
-
-// check returns a conflict if stored is not what the caller based its edit on.
-func (op *operation) check(c change, stored client.Object) error {
-	obj := op.like
-	if err := op.checkUID(obj.GetUID(), stored); err != nil {
-		return err
-	}
-	switch {
-	case obj.GetGeneration() != 0 && obj.GetGeneration() != stored.GetGeneration() && (c.despite == nil || !c.despite(stored)):
-		return op.conflict(errors.New("the object's generation has moved since it was read; read it again"))
-	case op.noRetry && obj.GetResourceVersion() != "" && obj.GetResourceVersion() != stored.GetResourceVersion():
-		return op.conflict(errors.New("the object has been modified since it was read; read it again"))
-	}
-	return nil
-}
-
-func (op *operation) patchOnce(ctx context.Context, c change, stored client.Object) error {
-	if err := op.check(c, stored); err != nil {
-		return err
-	}
-	want := clone(stored)
-	if err := c.edit(want); err != nil {
-		return err
-	}
-	if op.label == toObject.label && op.sections&window.Status == 0 && fields.Differ(stored, want, window.Status) {
-		return op.errorf("the Patch callback changed status, which the server would ignore; use PatchStatus for that")
-	}
-	patch, err := op.diff(stored, want, fields.ZeroNumbers)
+		return w.patchTo(ctx, stored, obj, fields.Changed(original, obj, window.Status&^w.sections))
+	})
 	if err != nil {
-		return err
+		lookup.Assign(obj, original)
+		return nil, err
 	}
-	if patch.Changed != 0 || op.mustSend(stored) {
-		res, err := op.store(ctx, patch, stored, want)
-		if err == nil && op.statusIgnored(stored, want, res) {
-			return op.hiddenSubresource()
-		}
-		if res != nil {
-			op.refresh(stored, res, c.written)
-		}
-		return err
+	written := w.sections
+	if written&window.Spec != 0 && generationMoved(original, stored.Object) {
+		lookup.Assign(obj, fields.With(obj, original, window.Spec))
+		written &^= window.Spec
 	}
-	now, err := op.confirm(ctx, stored)
+	return w.refresh(obj, base, stored.Object, res, written), nil
+}
+
+// mergeHidden handles a second copy of the version that obj was edited on. That
+// differs only by what a cache transform hid, which the callback should not erase.
+// It reports whether obj now has both.
+func (w call) mergeHidden(obj, editedOn, stored client.Object) bool {
+	merged, err := fields.Merge(editedOn, obj, stored, w.sections)
+	if err != nil || editedOn.GetResourceVersion() != stored.GetResourceVersion() {
+		return false
+	}
+	lookup.Assign(obj, fields.Clone(fields.With(obj, merged, w.sections)))
+	return true
+}
+
+// rebase returns obj with the call's sections brought up to stored, and its edits to them kept.
+func (w call) rebase(obj client.Object, base lookup.Ancestor, stored client.Object) (client.Object, error) {
+	version := obj.GetResourceVersion()
+	if base.Unknown&w.sections != 0 || w.noRetry && version != "" && version != stored.GetResourceVersion() {
+		return nil, errModified
+	}
+	merged, err := fields.Merge(base.Object, obj, stored, w.sections)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if now != stored && (!sameVersion(now, stored) || fields.Changed(now, stored) != 0) {
-		return op.patchOnce(ctx, c, now)
+	return fields.With(obj, merged, w.sections), nil
+}
+
+// patchTo makes the call's sections of the stored object equal to want's, in one
+// locked patch. status is Status if a callback changed that, and otherwise 0.
+func (w call) patchTo(ctx context.Context, stored lookup.Copy, want client.Object, status window.Sections) (none record.Response, _ error) {
+	if w.sections == mainSections && status != 0 {
+		if w.maybeStatus() == 0 {
+			return none, w.Errorf("the callback changed status, which the server would ignore; use PatchStatus for that")
+		}
+		w.sections = window.Whole
 	}
-	op.skipped(ctx)
-	op.refresh(stored, stored, c.written)
-	return nil
+	return w.store(ctx, stored, want, w.sections, func(before, after fields.Tree) (record.Response, error) {
+		patch, ok := fields.Diff(before, after, stored.Raw, w.kind.BuiltIn)
+		if !ok {
+			return none, errReadLive
+		}
+		r := record.Request{Base: record.Lock(stored.Object.GetResourceVersion()), Before: stored.Object}
+		data, err := patch.Encode(r.Base)
+		if err != nil {
+			return none, err
+		}
+		return w.sendPatch(ctx, r, client.RawPatch(types.JSONPatchType, data), client.PatchOptions{})
+	})
 }

@@ -4,70 +4,63 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/opsgen/opsgen/runtime/internal/fields"
-	"github.com/opsgen/opsgen/runtime/internal/filter"
+	"github.com/opsgen/opsgen/runtime/internal/lookup"
+	"github.com/opsgen/opsgen/runtime/internal/record"
 	"github.com/opsgen/opsgen/runtime/window"
 )
 
-// scope says which parts of the caller's object a write replaces.
-type scope func(*fields.Part) bool
-
-func (op *operation) inSections(p *fields.Part) bool { return p.Section&op.sections != 0 }
-
-func onlyPart(name string) scope { return func(p *fields.Part) bool { return p.Name == name } }
-
-// ancestor returns the stored object that the i'th part of the caller's object
-// came from, or nil. before is a stored version that may be it, or nil.
-func (op *operation) ancestor(i int, before client.Object) client.Object {
-	switch known := op.origin.part(i); {
-	case known != nil:
-		return known
-	case op.like.GetResourceVersion() == "":
-		return filter.Blank(op.like)
-	case before != nil && before.GetResourceVersion() == op.like.GetResourceVersion():
-		return before
+// refresh brings obj up to res, after a write of some sections that was made on
+// the stored object before. It returns obj's new ancestor, or nil if that is unknown.
+//
+// In the other sections obj keeps its unsaved edits. If that hides another
+// writer's change, it keeps its resourceVersion too.
+func (w call) refresh(obj client.Object, base lookup.Ancestor, before client.Object, res record.Response, written window.Sections) client.Object {
+	after := res.Object
+	if after == base.Object && fields.Differing(obj, after, written) == 0 {
+		return after
 	}
-	return nil
-}
-
-// refresh brings the caller's object up to now, which followed before. Outside
-// the written scope it keeps whatever is, or may be, an unsaved edit. If that
-// hides someone else's change, the object keeps its old version.
-func (op *operation) refresh(before, now client.Object, written scope) {
-	obj, fresh := op.like, clone(now)
-	// A pass must not come to hold a generation whose spec it has not acted on.
-	overtaken := before != nil && obj.GetGeneration() != 0 && obj.GetGeneration() != before.GetGeneration()
-	stale := overtaken
-	parts := fields.Parts(obj)
-	from := make([]client.Object, len(parts))
-	for i := range parts {
-		p, was := &parts[i], op.ancestor(i, before)
-		from[i] = now
-		switch {
-		case written(p) && op.sections == window.Metadata && was != nil && obj.GetResourceVersion() != "":
-			// The write was to one finalizer or annotation. Edits to the others stay; one to the same gives way.
-			_ = p.Replay(fresh, was, obj)
-		case written(p), p.Equal(obj, now):
-		case was == nil, overtaken && p.Section == window.Spec, !p.Equal(obj, was):
-			if p.Copy(fresh, obj); was == nil || !p.Equal(was, now) {
-				from[i], stale = was, true
+	// A reconcile must not come to hold a generation whose spec it has not acted on.
+	var stale window.Sections
+	if generationMoved(obj, before) && written&window.Spec == 0 {
+		stale = window.Spec
+	}
+	stale |= fields.Changed(obj, after, base.Unknown&^written)
+	edited := fields.Changed(base.Object, obj, window.Whole&^written&^stale&^base.Unknown)
+	fresh := fields.With(after, obj, stale|edited)
+	for section := range fields.Changed(base.Object, after, edited).All() {
+		// Labels and finalizers have many writers, and an object that was never read hides nothing.
+		merged, err := fields.Merge(base.Object, obj, after, section)
+		if err == nil && (section == window.Metadata || obj.GetResourceVersion() == "") {
+			fresh = fields.With(fresh, merged, section)
+		} else {
+			stale |= section
+		}
+	}
+	ancestor := after
+	if stale != 0 || res.DryRun {
+		ancestor = fields.With(after, base.Object, stale)
+		for _, o := range []client.Object{fresh, ancestor} {
+			o.SetResourceVersion(obj.GetResourceVersion())
+			if stale&window.Spec != 0 || res.DryRun {
+				o.SetGeneration(obj.GetGeneration())
 			}
 		}
 	}
-	if overtaken || op.rehearsed {
-		fresh.SetGeneration(obj.GetGeneration())
-	}
-	if stale || op.rehearsed {
-		fresh.SetResourceVersion(obj.GetResourceVersion())
-	}
-	switch {
-	case op.rehearsed: // nothing was stored, so the real write can follow
+	if res.DryRun { // nothing was stored, so the real write can follow
 		fresh.SetUID(obj.GetUID())
 		fresh.SetCreationTimestamp(obj.GetCreationTimestamp())
-	case stale:
-		op.origin.parts = from
-	default:
-		op.origin.stored, op.origin.parts = now, nil
 	}
-	assign(obj, fresh)
-	setOrigin(obj, op.origin)
+	if res.DryRun || len(after.GetManagedFields()) == 0 && after.GetResourceVersion() == obj.GetResourceVersion() {
+		fresh.SetManagedFields(obj.GetManagedFields()) // a cache may have stripped them
+	}
+	lookup.Assign(obj, fields.Clone(fresh))
+	if res.DryRun || stale&base.Unknown != 0 {
+		return nil
+	}
+	w.Remember(ancestor)
+	return ancestor
+}
+
+func generationMoved(obj, stored client.Object) bool {
+	return obj.GetGeneration() != 0 && obj.GetGeneration() != stored.GetGeneration()
 }

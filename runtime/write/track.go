@@ -6,95 +6,54 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/opsgen/opsgen/runtime/internal/fields"
+	"github.com/opsgen/opsgen/runtime/internal/lookup"
 	"github.com/opsgen/opsgen/runtime/window"
 )
 
 // Tracked is an object that is edited in place and saved with [Tracked.Commit].
 type Tracked struct {
-	kind Kind
-	obj  client.Object
-	// saved is obj without the edits that are still to be committed.
+	client Client[client.Object]
+	obj    client.Object
+	// saved is obj as it was when it last had no edits to commit.
 	saved client.Object
-	// from is where each part of obj had come from when saved was last brought up to date.
-	from []client.Object
 }
 
 // Track notes obj's present state, so that later edits to it can be committed.
-func Track(k Kind, obj client.Object) *Tracked {
-	t := &Tracked{kind: k, obj: obj, saved: clone(obj)}
-	o := originOf(obj)
-	for i := range fields.Parts(obj) {
-		t.from = append(t.from, o.part(i))
-	}
-	return t
+func (c Client[T]) Track(obj T) *Tracked {
+	return &Tracked{client: Client[client.Object](c), obj: obj, saved: fields.Clone(obj)}
 }
 
-// Commit stores the edits made since Track or the last Commit, with at most one
-// write for spec and metadata and one for status, and refreshes the object.
-//
-// If the stored object has moved on, the edits are replayed on it: conditions
-// merge by type, finalizers as a set, owner references by uid and maps by key.
-// Commit returns a conflict if both sides changed one field, or the generation moved.
+// Commit stores the edits made in place, with at most one write for spec and
+// metadata and one for status. They are merged with other writers' changes as in [Client.Patch].
 func (t *Tracked) Commit(ctx context.Context, opts ...Option) error {
-	steps := []intent{toObject}
 	// An object that loses its last finalizer can take no status afterwards.
 	leaving := t.obj.GetDeletionTimestamp() != nil && len(t.obj.GetFinalizers()) == 0
-	switch {
-	case t.kind.StatusSubresource && leaving:
-		steps = []intent{toStatus, toObject}
-	case t.kind.StatusSubresource:
-		steps = []intent{toObject, toStatus}
+	main, status := method{"Commit", "object", mainSections, patchOptions}, method{"Commit", "status", window.Status, patchOptions}
+	steps := []method{main, status}
+	if !t.client.kind.StatusSubresource {
+		steps = steps[:1]
+	} else if leaving {
+		steps = []method{status, main}
 	}
-	wrote := false
-	for _, in := range steps {
-		op, err := begin(ctx, t.kind, t.obj, in, opts)
-		if err != nil {
+	// Both calls begin before either writes, so that the second does not reset what the first reports.
+	calls := make([]call, len(steps))
+	for i, step := range steps {
+		var err error
+		if calls[i], err = t.client.begin(ctx, step, t.obj, opts); err != nil {
 			return err
 		}
-		if t.catchUp(ctx, op); !fields.Differ(t.saved, t.obj, op.sections) {
+	}
+	for _, w := range calls {
+		if lookup.SameState(t.saved, t.obj) && fields.Changed(t.saved, t.obj, w.sections) == 0 && !w.alwaysSend {
 			continue
 		}
-		// The order is ours, so status after spec does not show that the pass acted on that spec.
-		op.keepsWake, wrote = wrote, true
-		if err := t.commit(ctx, op); err != nil && (!leaving || !op.gone(err)) {
+		saved, err := w.patch(ctx, t.obj, t.saved, func() {})
+		if err != nil && (!leaving || !w.gone(ctx, t.obj)) {
 			return err
+		}
+		if saved != nil {
+			t.saved = saved
 		}
 	}
 	return nil
-}
-
-func (t *Tracked) commit(ctx context.Context, op *operation) error {
-	op.countOutside()
-	return op.patch(ctx, change{written: op.inSections, view: t.saved, edit: func(want client.Object) error {
-		mine := clone(t.obj)
-		for _, p := range fields.Parts(mine) {
-			if !op.inSections(&p) {
-				continue
-			}
-			if err := p.Replay(want, t.saved, mine); err != nil {
-				return op.conflict(err)
-			}
-		}
-		return nil
-	}})
-}
-
-// catchUp puts into saved what writes have put into the object since, which is no edit of the caller's.
-func (t *Tracked) catchUp(ctx context.Context, op *operation) {
-	var stored client.Object
-	if op.origin.stored == nil && op.origin.parts == nil && t.saved.GetResourceVersion() != t.obj.GetResourceVersion() {
-		// The plain client made the write. If this read fails, the edits replay from the older state.
-		stored, _ = op.stored(ctx, t.obj, window.Status)
-	}
-	for i, p := range fields.Parts(t.obj) {
-		from := op.origin.part(i)
-		if stored != nil && sameVersion(stored, t.obj) {
-			from = stored
-		}
-		if from != nil && from != t.from[i] {
-			p.Copy(t.saved, from)
-			t.from[i] = from
-		}
-	}
-	t.saved.SetResourceVersion(t.obj.GetResourceVersion())
 }

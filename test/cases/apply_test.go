@@ -43,10 +43,10 @@ func TestReapplyingARefreshedObjectClaimsNoDefault(t *testing.T) {
 		// An autoscaler takes a default, and our copy does not know.
 		w.must(w.other.Patch(w.ctx, w.deployment(), merge(`{"spec":{"replicas":5}}`)))
 		d.Spec.Template.Spec.Containers[0].Image = "a:2"
-		w.must(deployments.ServerSideApply(w.ctx, d, owner))
+		refused := w.wantFreshObject(deployments.ServerSideApply(w.ctx, d, owner))
 		stored := read(w, "dep", &appsv1.Deployment{})
 		equal(w, "owned fields", ownedBy(stored), first)
-		equal(w, "image", stored.Spec.Template.Spec.Containers[0].Image, "a:2")
+		equal(w, "whether the image was stored", stored.Spec.Template.Spec.Containers[0].Image == "a:2", !refused)
 		equal(w, "replicas", *stored.Spec.Replicas, 5)
 	})
 }
@@ -196,33 +196,55 @@ func TestApplyConfigurationCanBeReused(t *testing.T) {
 
 func TestTakeOver(t *testing.T) {
 	both(t, func(w *world) {
-		w.foreign(`{"spec":{"mode":"fast"}}`)
-		w.foreignStatus(`{"count":1,"phase":"old"}`)
+		w.foreign(`{"spec":{"mode":"fast","port":80}}`)
+		w.foreignStatus(`{"count":1,"phase":"old","value":"theirs"}`)
 	}, func(w *world, _ *gadget) {
-		apply := func(opts ...write.Option) []string {
-			w.must(w.gadgets.ServerSideApply(w.ctx, &gadget{ObjectMeta: w.named("k"), Spec: spec{Value: "A"}}, owner, opts...))
-			w.must(w.gadgets.ServerSideApplyStatus(w.ctx, &gadget{ObjectMeta: w.named("k"), Status: status{Count: 1}}, owner, opts...))
+		apply := func(mode, phase string, opts ...write.Option) []string {
+			w.must(w.gadgets.ServerSideApply(w.ctx, &gadget{ObjectMeta: w.named("k"), Spec: spec{Value: "A", Mode: mode}}, owner, opts...))
+			w.must(w.gadgets.ServerSideApplyStatus(w.ctx, &gadget{ObjectMeta: w.named("k"), Status: status{Count: 1, Phase: phase}}, owner, opts...))
 			stored := w.stored()
 			return []string{stored.Spec.Mode, stored.Status.Phase}
 		}
-		equal(w, "left-out fields", apply(), []string{"fast", "old"})
-		equal(w, "left-out fields after TakeOver", apply(write.TakeOver("other")), []string{"", ""})
+		apply("fast", "old")
+		equal(w, "left-out fields", apply("", ""), []string{"fast", "old"})
+		apply("fast", "old", write.TakeOver("other"))
+		equal(w, "left-out fields after TakeOver", apply("", "", write.TakeOver("other")), []string{"", ""})
+		equal(w, "fields that we never set", []any{w.raw("spec", "port"), w.raw("status", "value")}, []any{int64(80), "theirs"})
 		w.wire.Reset()
-		apply(write.TakeOver("other"))
+		apply("", "", write.TakeOver("other"))
 		w.wantWrites()
 	})
+}
+
+// wantFreshObject reports whether err is the refusal that an edited, stale object
+// gets outside a pass, where nothing remembers what it was before the edit.
+func (w *world) wantFreshObject(err error) bool {
+	w.Helper()
+	if w.inPass {
+		w.must(err)
+		return false
+	}
+	if w.wantConflict(err); !strings.Contains(err.Error(), "apply a fresh object") {
+		w.Errorf("%q gives no remedy", err)
+	}
+	return true
 }
 
 func TestReusedObjectOverwritesNoForeignField(t *testing.T) {
 	both(t, func(w *world) { w.foreignStatus(`{"count":1}`) }, func(w *world, _ *gadget) {
 		// With both sections set, each apply leaves the other one stale.
 		g := &gadget{ObjectMeta: w.named("k"), Spec: spec{Value: "A"}, Status: status{Count: 1}}
-		for _, theirs := range []string{"fast", "slow", "fast"} {
+		for round, theirs := range []string{"fast", "slow", "fast"} {
 			w.foreign(`{"spec":{"mode":"` + theirs + `"}}`)
 			w.foreignStatus(`{"value":"` + theirs + `"}`)
 			g.Spec.Port++
 			g.Status.Count++
-			w.must(w.gadgets.ServerSideApply(w.ctx, g, owner))
+			if err := w.gadgets.ServerSideApply(w.ctx, g, owner); round == 0 {
+				w.must(err)
+			} else if w.wantFreshObject(err) {
+				equal(w, "their field", w.stored().Spec.Mode, theirs)
+				break
+			}
 			w.must(w.gadgets.ServerSideApplyStatus(w.ctx, g, owner))
 			stored := w.stored()
 			equal(w, "their fields", []string{stored.Spec.Mode, stored.Status.Value}, []string{theirs, theirs})

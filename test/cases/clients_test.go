@@ -128,9 +128,9 @@ func TestClusterScopedKindWithANamespaceInItsKey(t *testing.T) {
 		},
 		builder: func(r *rig, b *opsctrl.Builder) *opsctrl.Builder { return standard(r, b).Owns(&rbacv1.ClusterRole{}) },
 	})
-	p, k, resume := r.begin(), write.Kind{Client: r.ours}, r.wire.Pause()
-	r.must(write.Create(p.ctx, k, &rbacv1.ClusterRole{ObjectMeta: r.named(r.ns)}))
-	_, err := write.Get[rbacv1.ClusterRole](p.ctx, k, client.ObjectKey{Namespace: r.ns, Name: r.ns})
+	p, k, resume := r.begin(), write.NewClient[*rbacv1.ClusterRole](r.ours, write.Kind{BuiltIn: true}), r.wire.Pause()
+	r.must(k.Create(p.ctx, &rbacv1.ClusterRole{ObjectMeta: r.named(r.ns)}))
+	_, err := k.Get(p.ctx, client.ObjectKey{Namespace: r.ns, Name: r.ns})
 	r.must(err)
 	p.end()
 	next := r.parked()

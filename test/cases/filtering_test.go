@@ -170,7 +170,7 @@ func TestForeignChangeDuringTypedNoOp(t *testing.T) {
 				foreignChanges[name](w)
 				version := w.stored().ResourceVersion
 				if how == "sent apply" {
-					w.must(r.gadgets.ServerSideApplyStatus(p.ctx, same(), owner))
+					w.must(r.gadgets.ServerSideApplyStatus(p.ctx, same(), owner, write.AlwaysSend()))
 					w.wantWrites(http.StatusConflict, http.StatusOK)
 				} else {
 					w.must(r.gadgets.PatchStatus(p.ctx, p.g, phase("old")))
@@ -291,20 +291,30 @@ func TestNothingOldIsWrittenToARecreatedObject(t *testing.T) {
 	}
 }
 
-func TestWebhookChangeOutsideTheIntentWakes(t *testing.T) {
-	for v, passes := range map[string]int{"stamp": 1, "plain": 0} {
-		t.Run(v, func(t *testing.T) {
-			w := newWorld(t)
-			w.foreign(`{"metadata":{"labels":{"webhook":"on"}}}`)
-			r := w.startQuiet(setup{})
-			p := r.begin()
-			r.must(r.gadgets.PatchSpec(p.ctx, p.g, value(v)))
-			// Without this, the spec write alone would wake the key.
-			r.must(r.gadgets.PatchStatus(p.ctx, p.g, phase("x")))
-			p.end()
-			r.wantPasses(passes)
-		})
-	}
+func TestWebhookStampOnASpecWriteIsNoForeignChange(t *testing.T) {
+	w := newWorld(t)
+	child := &gadget{ObjectMeta: w.child("child", w.stored()).ObjectMeta}
+	child.Labels = hooked
+	w.must(w.other.Create(w.ctx, child))
+	r := w.startQuiet(withBuilder(func(r *rig, b *opsctrl.Builder) *opsctrl.Builder { return standard(r, b).Owns(&gadget{}) }))
+	p := r.begin()
+	r.must(r.gadgets.PatchSpec(p.ctx, child, value("stamp")))
+	p.end()
+	r.wantPasses(0)
+	equal(w, "the stamp in our copy", child.Labels["stamped"], "yes")
+}
+
+func TestStatusWriteThatChangesAnotherSectionWakes(t *testing.T) {
+	w := newWorld(t)
+	d := w.deployment()
+	d.OwnerReferences = w.child("", w.stored()).OwnerReferences
+	w.must(w.other.Create(w.ctx, d))
+	r := w.startQuiet(wirings["with built-ins"])
+	p := r.begin()
+	d.Annotations, d.Status.Replicas = map[string]string{"a": "b"}, 1
+	r.must(write.Filtered(r.ours).Status().Update(p.ctx, d))
+	p.end()
+	r.wantPasses(1)
 }
 
 func TestLostResponse(t *testing.T) {
@@ -402,7 +412,7 @@ func TestIdiomsThatNeedTheirOwnEvent(t *testing.T) {
 		"child, finalizer":        {steps{child, finalizer}, 1},
 		"spec":                    {steps{ownSpec}, 1},
 		"status, spec":            {steps{ownStatus, ownSpec}, 1},
-		"spec, status":            {steps{ownSpec, ownStatus}, 0},
+		"spec, status":            {steps{ownSpec, ownStatus}, 1},
 		"Wake":                    {steps{wake}, 1},
 		"Wake on a skipped write": {steps{ownStatus, wake}, 0},
 		"Filtered finalizer":      {steps{filteredFinalizer}, 1},

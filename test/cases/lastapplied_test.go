@@ -41,7 +41,8 @@ func TestRecordsTheSpecThatThePassSaw(t *testing.T) {
 		foreignChanges["spec"](w)
 		w.must(w.gadgets.RecordAppliedSpec(w.ctx, g))
 		w.wantApplied(w.stored(), true, saw)
-		w.wantConflict(w.gadgets.PatchStatus(w.ctx, g, func(s *status) { s.ObservedGeneration = g.Generation }))
+		w.must(w.gadgets.PatchStatus(w.ctx, g, func(s *status) { s.ObservedGeneration = g.Generation }))
+		equal(w, "observedGeneration", w.stored().Status.ObservedGeneration, 1)
 	})
 }
 

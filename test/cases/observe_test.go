@@ -125,7 +125,7 @@ func TestMetrics(t *testing.T) {
 
 	// No other test writes this kind.
 	outside := w.metric("opsgen_writes_outside_pass_total", "LimitRange")
-	w.must(write.Create(w.ctx, write.Kind{Client: w.ours}, &corev1.LimitRange{ObjectMeta: w.named("n")}))
+	w.must(write.NewClient[*corev1.LimitRange](w.ours, write.Kind{BuiltIn: true}).Create(w.ctx, &corev1.LimitRange{ObjectMeta: w.named("n")}))
 	equal(w, "metrics", map[string]int{
 		"echo":     w.metric("opsgen_events_total", w.ns, "echo"),
 		"enqueued": min(w.metric("opsgen_events_total", w.ns, "enqueued"), 1),

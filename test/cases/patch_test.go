@@ -38,7 +38,7 @@ func both(t *testing.T, prepare func(*world), test func(w *world, g *gadget)) {
 			p := w.startQuiet(wirings["with built-ins"]).begin()
 			defer w.wire.Pause()()
 			inPass := *w
-			inPass.ctx = p.ctx
+			inPass.ctx, inPass.inPass = p.ctx, true
 			test(&inPass, p.g)
 		})
 	}
@@ -117,23 +117,18 @@ func TestClearedFieldsAreCleared(t *testing.T) {
 	})
 }
 
-func TestZerosBeatDefaults(t *testing.T) {
-	both(t, func(w *world) { w.foreign(`{"spec":{"port":80}}`) }, func(w *world, g *gadget) {
-		// A port of 0 is invalid, so there zero can only mean unset.
-		want := spec{Value: "A", Parts: []testapi.Part{{Name: "p"}}, Retries: 3}
-		w.must(w.gadgets.PatchSpec(w.ctx, g, func(s *spec) { *s = want }))
-		equal(w, "spec", w.stored().Spec, want)
-		want.Retries = 0
-		w.must(w.gadgets.PatchSpec(w.ctx, g, func(s *spec) { *s = want }))
-		w.must(w.gadgets.AddFinalizer(w.ctx, g, "test.example/f"))
-		equal(w, "spec", w.stored().Spec, want)
-	})
-}
-
-func TestAnInvalidZeroCostsNoOtherZero(t *testing.T) {
-	both(t, func(w *world) { w.foreign(`{"spec":{"port":80}}`) }, func(w *world, g *gadget) {
-		w.must(w.gadgets.PatchSpec(w.ctx, g, func(s *spec) { s.Port, s.Retries = 0, 0 }))
-		equal(w, "spec", w.stored().Spec, spec{Value: "A", Enabled: true, Style: "plain"})
+func TestAZeroGetsTheSchemasDefault(t *testing.T) {
+	both(t, func(w *world) { w.foreign(`{"spec":{"port":80,"retries":5,"style":"bold"}}`) }, func(w *world, g *gadget) {
+		w.must(w.gadgets.PatchSpec(w.ctx, g, func(s *spec) {
+			*s = spec{Value: "A", Parts: []testapi.Part{{Name: "p"}}, Tuning: &testapi.Tuning{}}
+		}))
+		want := spec{
+			Value: "A", Enabled: true, Retries: 3, Style: "plain",
+			Parts: []testapi.Part{{Name: "p", Active: true}}, Tuning: &testapi.Tuning{Weight: 5, Level: "low"},
+		}
+		equal(w, "stored spec", w.stored().Spec, want)
+		equal(w, "our spec", g.Spec, want)
+		w.wantWrites(200)
 	})
 }
 
@@ -214,11 +209,17 @@ func TestRefreshHidesNoForeignChange(t *testing.T) {
 	}
 }
 
-func TestMovedGenerationIsAConflict(t *testing.T) {
+func TestMovedGenerationStopsOnlyAChangeToSpec(t *testing.T) {
 	both(t, nil, func(w *world, g *gadget) {
 		w.beforeWrite(func() { w.foreign(`{"spec":{"value":"B"}}`) })
-		w.wantConflict(w.gadgets.PatchStatus(w.ctx, g, func(s *status) { s.ObservedGeneration = g.Generation }))
-		equal(w, "generations", []int64{g.Generation, w.stored().Status.ObservedGeneration}, []int64{1, 0})
+		w.must(w.gadgets.PatchStatus(w.ctx, g, func(s *status) { s.ObservedGeneration = g.Generation }))
+		if w.must(w.gadgets.AddFinalizer(w.ctx, g, "test.example/f")); w.inPass {
+			w.must(w.gadgets.Patch(w.ctx, g, func(g *gadget) { g.Labels = map[string]string{"a": "b"} }))
+		}
+		equal(w, "generations", []int64{g.Generation, w.stored().Status.ObservedGeneration}, []int64{1, 1})
+		equal(w, "values", []string{g.Spec.Value, w.stored().Spec.Value}, []string{"A", "B"})
+		w.wantConflict(w.gadgets.PatchSpec(w.ctx, g, func(s *spec) { s.Mode = "fast" }))
+		w.wantConflict(w.gadgets.Update(w.ctx, g))
 	})
 }
 
@@ -297,17 +298,10 @@ func TestListEditKeepsAStructThatIsZeroInGo(t *testing.T) {
 	})
 }
 
-func TestZerosInANewStructBeatDefaults(t *testing.T) {
+func TestANewStructGetsItsDefaults(t *testing.T) {
 	both(t, func(w *world) { w.foreign(`{"spec":null}`) }, func(w *world, g *gadget) {
 		w.must(w.gadgets.PatchSpec(w.ctx, g, value("B")))
-		equal(w, "spec", w.stored().Spec, spec{Value: "B"})
-	})
-}
-
-func TestADefaultStaysWhereZeroIsInvalid(t *testing.T) {
-	both(t, nil, func(w *world, g *gadget) {
-		w.must(w.gadgets.PatchSpec(w.ctx, g, func(s *spec) { s.Tuning = &testapi.Tuning{} }))
-		equal(w, "tuning", w.stored().Spec.Tuning, &testapi.Tuning{Level: "low"})
+		equal(w, "spec", w.stored().Spec, spec{Value: "B", Enabled: true, Retries: 3, Style: "plain"})
 	})
 }
 
@@ -315,7 +309,7 @@ func TestTheRealWriteCanFollowADryRun(t *testing.T) {
 	both(t, nil, func(w *world, g *gadget) {
 		fresh, tracked := &gadget{ObjectMeta: w.named("new"), Spec: spec{Value: "A"}}, w.gadgets.Track(g)
 		for _, opts := range [][]write.Option{{write.DryRun()}, nil} {
-			w.must(w.gadgets.ServerSideApply(w.ctx, fresh, owner, opts...))
+			w.must(w.gadgets.ServerSideApply(w.ctx, fresh.DeepCopy(), owner, opts...))
 			w.must(w.gadgets.PatchSpec(w.ctx, g, value("B"), opts...))
 			equal(w, "value in our copy", g.Spec.Value, "B")
 			g.Spec.Mode, g.Status.Phase = "fast", "x"
@@ -329,15 +323,15 @@ func TestTheRealWriteCanFollowADryRun(t *testing.T) {
 
 func TestStatusThatTheServerIgnoresIsAnError(t *testing.T) {
 	both(t, nil, func(w *world, g *gadget) {
-		unaware := write.Kind{Client: w.ours}
+		unaware := write.NewClient[*gadget](w.ours, write.Kind{})
 		edited := g.DeepCopy()
-		tracked := write.Track(unaware, edited)
+		tracked := unaware.Track(edited)
 		edited.Status.Phase = "x"
 		for name, err := range map[string]error{
-			"Patch":           write.Patch(w.ctx, unaware, g, func(g *gadget) { g.Status.Phase = "x" }),
-			"Update":          write.Update(w.ctx, unaware, edited),
+			"Patch":           unaware.Patch(w.ctx, g, func(g *gadget) { g.Status.Phase = "x" }),
+			"Update":          unaware.Update(w.ctx, edited),
 			"Commit":          tracked.Commit(w.ctx),
-			"ServerSideApply": write.ServerSideApply(w.ctx, unaware, &gadget{ObjectMeta: w.named("k"), Status: status{Phase: "x"}}, owner),
+			"ServerSideApply": unaware.ServerSideApply(w.ctx, &gadget{ObjectMeta: w.named("k"), Status: status{Phase: "x"}}, owner),
 		} {
 			if err == nil || !strings.Contains(err.Error(), "status=true") {
 				w.Errorf("%s gave %v", name, err)

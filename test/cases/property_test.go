@@ -46,16 +46,16 @@ func (d dice) some(edits ...func()) {
 	}
 }
 
+// gadget clears no field that has a default, since the server would put that back.
 func (d dice) gadget(g *gadget) {
 	s := &g.Spec
 	d.some(
 		func() { g.Labels = d.texts() },
 		func() { g.Finalizers = named(d, func(n string) string { return "test.example/" + n }) },
 		func() { s.Value = pick(d, "", "A", "B") },
-		func() { s.Enabled = pick(d, true, false) },
-		func() { s.Retries = pick[int32](d, 0, 3, 4) },
+		func() { s.Retries = pick[int32](d, 3, 4) },
 		func() { s.Port = pick[int32](d, 0, 80) },
-		func() { s.Style = pick(d, "", "plain", "bold") },
+		func() { s.Style = pick(d, "plain", "bold") },
 		func() { s.Mode = pick(d, "", "fast") },
 		func() { s.Limit = pick(d, nil, new(int32(0)), new(int32(1))) },
 		func() { s.CPU = pick(d, nil, new(d.quantity())) },
@@ -64,7 +64,7 @@ func (d dice) gadget(g *gadget) {
 		func() { slices.Reverse(s.Parts) },
 		func() {
 			s.Parts = named(d, func(n string) testapi.Part {
-				return testapi.Part{Name: n, Size: pick[int32](d, 0, 1), Active: pick(d, true, false)}
+				return testapi.Part{Name: n, Size: pick[int32](d, 0, 1), Active: true}
 			})
 		},
 		func() {

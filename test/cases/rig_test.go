@@ -48,6 +48,8 @@ type setup struct {
 	wire func(*rig, ctrl.Manager) error
 	// reconcile runs in each pass that no test holds.
 	reconcile func(context.Context, *rig, *gadget) error
+	// followUps leaves them on. Without them, every pass has a cause that a test can name.
+	followUps bool
 }
 
 func standard(_ *rig, b *opsctrl.Builder) *opsctrl.Builder {
@@ -85,6 +87,9 @@ func (w *world) start(s setup) *rig {
 	} else {
 		// No test may pass because the gate gave up.
 		b := opsctrl.NewControllerManagedBy(r.mgr).WithGateDeadline(10 * patience).WatchesRawSource(r.trigger)
+		if !s.followUps {
+			b.OnePass()
+		}
 		w.must(s.builder(r, b).Complete(r))
 	}
 	ctx, cancel := context.WithCancel(w.ctx)

@@ -3,7 +3,6 @@ package cases
 import (
 	"context"
 	"errors"
-	"strings"
 	"testing"
 	"time"
 
@@ -154,9 +153,7 @@ func TestListByIndexWaitsForTheWrite(t *testing.T) {
 	}))
 	p, resume := r.begin(), r.wire.Pause()
 	r.must(ops.ConfigMaps(r.ours).Create(p.ctx, r.child("c", p.g)))
-	if _, err := ops.ConfigMaps(r.ours).List(p.ctx, client.MatchingFields{"a": "1"}); err == nil || !strings.Contains(err.Error(), "has not reached the cache") {
-		t.Errorf("got %v from a frozen cache", err)
-	}
+	equal(r.world, "children in a frozen cache, after the deadline", r.children(p.ctx, client.MatchingFields{"a": "1"}), nil)
 	resume()
 	equal(r.world, "children", r.children(p.ctx, client.MatchingFields{"a": "1"}), []string{"c"})
 }
@@ -282,6 +279,9 @@ func TestConcurrentWritesAnsweredOutOfOrder(t *testing.T) {
 
 func TestTheCacheSkipsOnlyWhatItWouldCorrect(t *testing.T) {
 	w := newWorld(t)
+	owned := w.child("owned", w.stored())
+	owned.Data = nil
+	w.must(w.other.Create(w.ctx, owned))
 	for _, name := range []string{"mapped", "unmapped"} {
 		w.must(w.other.Create(w.ctx, &corev1.ConfigMap{ObjectMeta: w.named(name)}))
 	}
@@ -291,7 +291,7 @@ func TestTheCacheSkipsOnlyWhatItWouldCorrect(t *testing.T) {
 	p := r.begin()
 	defer r.wire.Pause()()
 	w.must(w.other.Patch(w.ctx, &corev1.ConfigMap{ObjectMeta: w.named("unmapped")}, merge(`{"data":{"k":"v"}}`)))
-	for name, requests := range map[string]int{"mapped": 0, "unmapped": 2} {
+	for name, requests := range map[string]int{"owned": 0, "mapped": 1, "unmapped": 2} {
 		w.wire.Reset()
 		w.must(ops.ConfigMaps(r.ours).Patch(p.ctx, &corev1.ConfigMap{ObjectMeta: w.named(name)}, func(cm *corev1.ConfigMap) { cm.Data = nil }))
 		equal(w, "requests for "+name, len(w.wire.Requests()), requests)

@@ -97,7 +97,9 @@ func TestCommitReturnsRealConflicts(t *testing.T) {
 			both(t, nil, func(w *world, g *gadget) {
 				tracked := w.gadgets.Track(g)
 				g.Status.Phase, g.Status.Checks = "ours", []testapi.Check{{Type: "check", Status: "ours"}}
-				change(w)
+				if change(w); cause == "generation" {
+					g.Spec.Mode = "fast"
+				}
 				before := w.stored()
 				err := tracked.Commit(w.ctx)
 				if w.wantConflict(err); !strings.Contains(err.Error(), cause) {
@@ -142,7 +144,14 @@ func TestCommitAfterAPartialRefresh(t *testing.T) {
 				foreignChanges["label"](w)
 				w.must(between(w, g, tracked))
 				g.Status.Phase = "Ready"
-				w.must(tracked.Commit(w.ctx))
+				err := tracked.Commit(w.ctx)
+				if name == "PatchStatus" && !w.inPass {
+					// Outside a pass, nothing remembers what the patch put into g.
+					w.wantConflict(err)
+					equal(w, "our edit", g.Status.Phase, "Ready")
+					return
+				}
+				w.must(err)
 				equal(w, "phase", w.stored().Status.Phase, "Ready")
 				equal(w, "labels", w.stored().Labels, map[string]string{"ours": "1", "a": "b"})
 			})

@@ -19,11 +19,12 @@ type respell struct {
 	shown, given func(string) string
 }
 
-var versionMember = regexp.MustCompile(`"resourceVersion":"[^"]+"`)
+var versionMember = regexp.MustCompile(`("resourceVersion":|/resourceVersion","value":)"([^"]+)"`)
 
 func rewrite(data []byte, spell func(string) string) []byte {
 	return versionMember.ReplaceAllFunc(data, func(member []byte) []byte {
-		return []byte(`"resourceVersion":"` + spell(strings.Split(string(member), `"`)[3]) + `"`)
+		parts := versionMember.FindSubmatch(member)
+		return []byte(string(parts[1]) + `"` + spell(string(parts[2])) + `"`)
 	})
 }
 

@@ -36,7 +36,7 @@ func toOwner(mgr ctrl.Manager) handler.EventHandler {
 type parts struct{ options, reconciler, handlers bool }
 
 func (p parts) wire(r *rig, mgr ctrl.Manager) error {
-	return p.wireTo(opsctrl.NewFilter(mgr, &gadget{}).WithGateDeadline(10*patience), r, mgr)
+	return p.wireTo(opsctrl.NewFilter(mgr, &gadget{}).OnePass().WithGateDeadline(10*patience), r, mgr)
 }
 
 func (p parts) wireTo(f *opsctrl.Filter, r *rig, mgr ctrl.Manager) error {
@@ -156,7 +156,7 @@ func TestWatchAddedAfterStart(t *testing.T) {
 		f *opsctrl.Filter
 	)
 	r := newWorld(t).startQuiet(setup{wire: func(r *rig, mgr ctrl.Manager) (err error) {
-		b := opsctrl.NewControllerManagedBy(mgr).WatchesRawSource(r.trigger)
+		b := opsctrl.NewControllerManagedBy(mgr).OnePass().WatchesRawSource(r.trigger)
 		f = b.Filter()
 		c, err = standard(r, b).Build(r)
 		return err
@@ -199,7 +199,7 @@ func TestKindWithoutStatusSubresource(t *testing.T) {
 	note := &testapi.Note{ObjectMeta: w.named("k")}
 	w.must(w.other.Create(w.ctx, note))
 	r := w.startQuiet(setup{wire: func(r *rig, mgr ctrl.Manager) error {
-		return opsctrl.NewControllerManagedBy(mgr).For(&testapi.Note{}).WatchesRawSource(r.trigger).
+		return opsctrl.NewControllerManagedBy(mgr).For(&testapi.Note{}).OnePass().WatchesRawSource(r.trigger).
 			Watches(&gadget{}, &handler.EnqueueRequestForObject{}).Watches(&corev1.ConfigMap{}, toOwner(mgr)).Complete(r)
 	}})
 	notes := ops.Notes(r.ours)
@@ -261,6 +261,6 @@ func TestBuilderKeepsPrioritiesAndConcurrency(t *testing.T) {
 	}
 	r := newWorld(t).startQuiet(s)
 	foreignChanges["spec"](r.world)
-	equal(r.world, "priorities of the initial list and of a change", []int{<-priorities, <-priorities}, []int{handler.LowPriority, 0})
+	equal(r.world, "priorities of the initial list and of a change", []int{<-priorities, <-priorities}, []int{handler.LowPriority, 1})
 	equal(r.world, "lines with the worker count", len(j.with(`"worker count"=7`)), 1)
 }

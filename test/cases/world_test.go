@@ -46,6 +46,8 @@ type world struct {
 	ours    client.Client
 	other   client.Client
 	gadgets ops.GadgetClient
+	// inPass says that ctx is that of a reconcile.
+	inPass bool
 }
 
 func newWorld(t *testing.T) *world {

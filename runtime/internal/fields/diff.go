@@ -1,193 +1,89 @@
 package fields
 
 import (
-	"cmp"
-	"reflect"
 	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/opsgen/opsgen/runtime/window"
 )
 
-// Zeros says which zero values a patch spells out although omitempty would drop
-// them. A dropped value gets the schema's default; a spelt one may be invalid.
-type Zeros uint8
-
-// Each level includes the one before.
-const (
-	NoZeros Zeros = iota
-	FalseBools
-	ZeroNumbers
-)
-
-// Diff returns the patch that turns the given sections of a into those of b, an
-// object of the same Go type.
-func Diff(a, b Object, sections window.Sections, zeros Zeros) (Patch, error) {
-	d := differ{sections: sections, zeros: zeros, encoder: encoder{keepFalse: zeros >= FalseBools}}
-	d.roots(a, b)
-	return d.Patch, d.err
+// Change is one place at which two objects differ.
+type Change struct {
+	// Path is a list of member names, and of list items in square brackets.
+	Path     []string
+	old, new Value
 }
 
-// maxOps stays below the 10,000 operations that the server allows in a JSON patch.
-const maxOps = 9000
+// String returns the path, as in status.conditions[Ready].reason.
+func (c Change) String() string { return strings.ReplaceAll(strings.Join(c.Path, "."), ".[", "[") }
 
-type differ struct {
-	Patch
-	encoder
-	sections     window.Sections
-	sectionsOnly bool
-	zeros        Zeros
-	// path is where the walk is in the result, and was where that is in the original.
-	path, was []string
+// Removes reports whether something that was there is gone.
+func (c Change) Removes() bool { return unset(c.new) }
+
+// MovesTimestamp reports whether a time that was already set has become another.
+func (c Change) MovesTimestamp() bool {
+	isTime := func(value Value) bool {
+		text, _ := value.(string)
+		_, err := time.Parse(time.RFC3339, text)
+		return err == nil
+	}
+	return isTime(c.old) && isTime(c.new)
 }
 
-// member is one name of a JSON object on both sides. In a map, a value may be invalid.
-type member struct {
-	*field
-	a, b reflect.Value
-}
-
-// differing returns the members in which two objects or mappings differ.
-func (s *shape) differing(a, b reflect.Value, want func(name string) bool) []member {
-	var out []member
-	for i := range s.fields {
-		if f := &s.fields[i]; want(f.name) && !f.same(f.get(a), f.get(b)) {
-			out = append(out, member{f, f.get(a), f.get(b)})
+// Changes lists where two objects of one Go type differ: spec, then status, then metadata.
+func Changes(a, b client.Object, among window.Sections) (changes []Change) {
+	for _, section := range []window.Sections{window.Spec, window.Status, window.Metadata} {
+		if Differing(a, b, section&among) != 0 {
+			// What cannot be encoded shows as removed.
+			x, _ := Encode(a, section)
+			y, _ := Encode(b, section)
+			changes = appendChanges(changes, nil, x, y)
 		}
 	}
-	if s.form != mapping {
-		return out
+	return changes
+}
+
+func appendChanges(changes []Change, path []string, a, b Value) []Change {
+	if Equal(a, b) {
+		return changes
 	}
-	add := func(key, x, y reflect.Value) {
-		if name := keyName(key); want(name) && (!x.IsValid() || !y.IsValid() || !s.elem.equal(x, y)) {
-			out = append(out, member{&field{shape: s.elem, name: name}, x, y})
+	x, y, format := children(a, b)
+	if x == nil || y == nil {
+		return append(changes, Change{slices.Clone(path), a, b})
+	}
+	for _, name := range names(x, y) {
+		changes = appendChanges(changes, append(path, format(name)), member(x, name), member(y, name))
+	}
+	return changes
+}
+
+// children returns the members or items of two values by name, and how to show a
+// name. It returns nil for values that can only be compared whole.
+func children(a, b Value) (x, y Tree, format func(string) string) {
+	before, wasList := a.([]Value)
+	after, isList := b.([]Value)
+	if !wasList || !isList {
+		x, _ = a.(Tree)
+		y, _ = b.(Tree)
+		return x, y, func(name string) string { return name }
+	}
+	bracket := func(name string) string { return "[" + name + "]" }
+	if key := listKey(before, after); key != "" {
+		if x, y = byID(before, key), byID(after, key); Equal(x, y) {
+			return nil, nil, nil // only the order changed
 		}
+		return x, y, bracket
 	}
-	for it := a.MapRange(); it.Next(); {
-		add(it.Key(), it.Value(), b.MapIndex(it.Key()))
+	x, y = Tree{}, Tree{}
+	for i, item := range before {
+		x[strconv.Itoa(i)] = item
 	}
-	for it := b.MapRange(); it.Next(); {
-		if !a.MapIndex(it.Key()).IsValid() {
-			add(it.Key(), reflect.Value{}, it.Value())
-		}
+	for i, item := range after {
+		y[strconv.Itoa(i)] = item
 	}
-	slices.SortFunc(out, func(x, y member) int { return cmp.Compare(x.name, y.name) })
-	return out
-}
-
-func (d *differ) roots(a, b Object) {
-	s, x := root(a)
-	_, y := root(b)
-	for _, m := range s.differing(x, y, func(name string) bool { return SectionOf(name)&d.sections&^window.Metadata != 0 }) {
-		d.note(SectionOf(m.name), m)
-	}
-	if d.sections&window.Metadata == 0 {
-		return
-	}
-	s, x = s.metadata(x)
-	_, y = shapeOf(y.Type()).metadata(y)
-	d.path, d.was = []string{"metadata"}, []string{"metadata"}
-	for _, m := range s.differing(x, y, func(name string) bool { return !slices.Contains(Bookkeeping, name) }) {
-		d.note(window.Metadata, m)
-	}
-}
-
-func (s *shape) metadata(v reflect.Value) (*shape, reflect.Value) {
-	if f := s.field("metadata"); f != nil {
-		return f.shape, f.get(v)
-	}
-	tree, _ := as[Tree](v)["metadata"].(Tree)
-	return s, reflect.ValueOf(tree)
-}
-
-func (d *differ) note(section window.Sections, m member) {
-	d.Changed |= section
-	if !d.sectionsOnly {
-		d.member(m)
-	}
-}
-
-func (d *differ) enter(step, was string) { d.path, d.was = append(d.path, step), append(d.was, was) }
-
-func (d *differ) leave() { d.path, d.was = d.path[:len(d.path)-1], d.was[:len(d.was)-1] }
-
-func (d *differ) member(m member) {
-	d.enter(m.name, m.name)
-	defer d.leave()
-	inStruct := m.index != nil
-	switch {
-	case !m.b.IsValid():
-		d.emit(op{verb: "remove"})
-	case inStruct && m.absent(m.b):
-		d.cleared(m)
-	case !m.a.IsValid(), inStruct && (m.absent(m.a) || m.form == object && m.blank(m.a)):
-		// A blank struct may not be stored, and then its required members must go too.
-		d.set(m.shape, m.b)
-		d.ops[len(d.ops)-1].blind = inStruct && (m.form == object || m.form == mapping)
-	default:
-		d.changed(m.field, m.shape, m.a, m.b)
-	}
-}
-
-// cleared handles a member that has become zero and is left out of JSON.
-func (d *differ) cleared(m member) {
-	switch kind := m.b.Kind(); {
-	case kind == reflect.Bool && d.zeros >= FalseBools,
-		(m.b.CanInt() || m.b.CanUint() || m.b.CanFloat()) && d.zeros >= ZeroNumbers:
-		d.set(m.shape, m.b)
-	case m.omitEmpty && (m.form == scalar || kind == reflect.Slice || kind == reflect.Map):
-		d.emit(op{verb: "remove", value: d.value(m.shape, m.b)})
-	default:
-		d.emit(op{verb: "remove"})
-	}
-}
-
-// changed handles two differing values that are both stored. It goes as deep as
-// it can, so that stored members which the Go type lacks are left alone.
-func (d *differ) changed(f *field, s *shape, a, b reflect.Value) {
-	switch {
-	case s.form == opaque:
-		x, y := d.viaJSON(a), d.viaJSON(b)
-		if y == nil {
-			d.emit(op{verb: "remove"})
-			return
-		}
-		d.changed(f, &shape{form: dynamic}, reflect.ValueOf(&x).Elem(), reflect.ValueOf(&y).Elem())
-	case (s.form == pointer || s.form == dynamic) && !a.IsNil() && !b.IsNil() && a.Elem().Type() == b.Elem().Type():
-		inner, x := s.deref(a)
-		d.changed(f, inner, x, b.Elem())
-	case s.form == object, s.form == mapping && a.Len() > 0:
-		for _, m := range s.differing(a, b, func(string) bool { return true }) {
-			d.member(m)
-		}
-	case s.form == list && s.elem.record() != nil && a.Len() > 0 && b.Len() > 0:
-		if before := d.Patch; !d.items(f, s.elem, a, b) || len(d.ops) > maxOps {
-			d.Patch = before
-			d.set(s, b)
-		}
-	default:
-		d.set(s, b)
-	}
-}
-
-func (d *differ) set(s *shape, v reflect.Value) {
-	value := d.value(s, v)
-	d.positional = d.positional || hasNull(value)
-	d.emit(op{verb: "add", value: value})
-}
-
-func (d *differ) emit(o op) {
-	o.path, o.was = slices.Clone(d.path), slices.Clone(d.was)
-	d.ops = append(d.ops, o)
-}
-
-// hasNull reports whether a merge patch would mistake part of value for a removal.
-func hasNull(value any) bool {
-	tree, _ := value.(Tree)
-	for _, child := range tree {
-		if hasNull(child) {
-			return true
-		}
-	}
-	items, _ := value.([]any)
-	return value == nil || slices.ContainsFunc(items, hasNull)
+	return x, y, bracket
 }

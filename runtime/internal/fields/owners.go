@@ -1,150 +1,148 @@
 package fields
 
 import (
-	"maps"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	kjson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
-// Owned is a set of fields in the FieldsV1 format of managedFields.
-type Owned Tree
+// Set is a set of fields, as in managedFields. It shows the schema too: which
+// objects and lists are merged, and by which keys. A nil set is empty.
+type Set = fieldpath.Set
 
-// OwnedBy returns the union of the entries that match.
-func OwnedBy(entries []metav1.ManagedFieldsEntry, match func(*metav1.ManagedFieldsEntry) bool) (Owned, error) {
-	union := Tree{}
-	for i := range entries {
-		if entry := &entries[i]; entry.FieldsV1 != nil && match(entry) {
-			var set Tree
-			if err := kjson.Unmarshal(entry.FieldsV1.GetRawBytes(), &set); err != nil {
-				return nil, err
-			}
-			unite(union, set)
+// Owned returns the fields of all the entries.
+func Owned(entries ...metav1.ManagedFieldsEntry) (*Set, error) {
+	union := &Set{}
+	for _, entry := range entries {
+		if entry.FieldsV1 == nil {
+			continue
 		}
+		set := &Set{}
+		if err := set.FromJSON(entry.FieldsV1.GetRawReader()); err != nil {
+			return nil, err
+		}
+		union = union.Union(set)
 	}
 	return union, nil
 }
 
-func unite(dst, src Tree) {
-	for name, child := range src {
-		from, _ := child.(Tree)
-		if into, ok := dst[name].(Tree); ok {
-			unite(into, from)
-		} else {
-			dst[name] = child
+// steps returns each member or item that the set has, or has something in, once.
+func steps(set *Set) []fieldpath.PathElement {
+	if set == nil {
+		return nil
+	}
+	all := slices.Collect(set.Children.All())
+	for step := range set.Members.All() {
+		if _, hasChildren := set.Children.Get(step); !hasChildren {
+			all = append(all, step)
 		}
 	}
+	return all
 }
 
-func (o Owned) child(name string) Owned {
-	child, _ := o[name].(Tree)
-	return child
-}
-
-// Covers reports whether the set has the field at path. It looks no further
-// than the first list or whole value.
-func (o Owned) Covers(path []string) bool {
-	for _, step := range path {
-		if !o.has("f:") {
-			break
-		}
-		if o = o.child("f:" + step); o == nil {
-			return false
-		}
-	}
-	return true
-}
-
-func (o Owned) has(prefix string) bool {
-	for name := range o {
-		if strings.HasPrefix(name, prefix) {
-			return true
-		}
-	}
-	return false
-}
-
-// Claims cuts body, an edited copy of stored, down to what an apply should own:
-// what is ours already and what was edited. The server's defaults and other
-// writers' fields go. all, the fields of every manager, stands in for the
-// schema: it shows which objects and lists merge, and by which keys.
-func Claims(body, stored Tree, ours, all Owned) Tree {
-	out := Tree{}
-	for name, value := range body {
-		if value, keep := claim(value, stored[name], ours.child("f:"+name), all.child("f:"+name)); keep {
-			out[name] = value
-		}
-	}
-	return out
-}
-
-func claim(value, stored any, ours, all Owned) (any, bool) {
-	if ours == nil && Equal(value, stored) {
+// descend returns what the set has inside a member or item, and whether it has that at all.
+func descend(set *Set, step fieldpath.PathElement) (inside *Set, has bool) {
+	if set == nil {
 		return nil, false
 	}
-	switch value := value.(type) {
-	case Tree:
-		if was, ok := stored.(Tree); ok && len(all) > 0 {
-			tree := Claims(value, was, ours, all)
-			return tree, len(tree) > 0 || ours != nil && len(ours) == 0
-		}
-	case []any:
-		if was, ok := stored.([]any); ok && (all.has("k:") || all.has("v:")) {
-			items := claimItems(value, was, ours, all)
-			return items, len(items) > 0
-		}
-	}
-	return value, true
+	inside, has = set.Children.Get(step)
+	return inside, has || set.Members.Has(step)
 }
 
-func claimItems(items, stored []any, ours, all Owned) []any {
-	var out []any
-	for _, item := range items {
-		name, key := all.element(item)
-		i := slices.IndexFunc(stored, func(s any) bool { return hasKey(s, key) })
-		tree, isTree := item.(Tree)
-		mine := ours.child(name)
-		switch {
-		case name == "" && !slices.ContainsFunc(stored, func(s any) bool { return Equal(s, item) }):
-			out = append(out, item)
-		case name == "" || i < 0 || mine == nil && Equal(item, stored[i]):
-		case !isTree || len(all.child(name)) == 0:
-			out = append(out, item)
-		default:
-			was, _ := stored[i].(Tree)
-			claimed := Claims(tree, was, mine, all.child(name))
-			if keys, _ := key.(Tree); mine == nil {
-				maps.Copy(claimed, keys)
-			}
-			out = append(out, claimed)
+// Covers reports whether the set has the field at path. It looks no further than
+// the first list or atomic value.
+func Covers(set *Set, path []string) bool {
+	for _, name := range path {
+		if set == nil || name != "" && name[0] == '[' {
+			break
+		}
+		var has bool
+		if set, has = descend(set, fieldpath.FieldNameElement(name)); !has {
+			return false
+		}
+	}
+	return true
+}
+
+// Disowned returns the entry without the fields of a set.
+func Disowned(entry metav1.ManagedFieldsEntry, set *Set) (metav1.ManagedFieldsEntry, error) {
+	owned, err := Owned(entry)
+	if err != nil || owned.Intersection(set).Empty() {
+		return entry, err
+	}
+	data, err := owned.Difference(set).ToJSON()
+	entry.FieldsV1 = metav1.NewFieldsV1(string(data))
+	return entry, err
+}
+
+// Touches reports whether value has any scalar or atomic field of the set.
+func Touches(value Value, set *Set) bool {
+	return slices.ContainsFunc(contents(set, value), func(c content) bool {
+		inside, has := descend(set, c.step)
+		return has && inside == nil && !isObject(c.value) || inside != nil && Touches(c.value, inside)
+	})
+}
+
+// content is a member of an object or an item of a list, and the step that leads to it.
+type content struct {
+	step  fieldpath.PathElement
+	value Value
+}
+
+// contents returns what is in an object or list. An item that the set does not know has no step.
+func contents(set *Set, value Value) (out []content) {
+	tree, _ := value.(Tree)
+	for _, name := range names(tree) {
+		out = append(out, content{fieldpath.FieldNameElement(name), tree[name]})
+	}
+	if items, ok := value.([]Value); ok {
+		index := indexItems(set)
+		for _, item := range items {
+			out = append(out, content{index.steps[index.keyOf(item)], item})
 		}
 	}
 	return out
 }
 
-// element finds the entry that stands for a list item, and its key or value.
-func (o Owned) element(item any) (name string, key any) {
-	for name := range o {
-		var key any
-		if len(name) > 2 && kjson.Unmarshal([]byte(name[2:]), &key) == nil && hasKey(item, key) {
-			return name, key
-		}
-	}
-	return "", nil
+// itemIndex finds the steps of a list's items in constant time.
+type itemIndex struct {
+	// keys are the members that identify an item. A list of scalars has none.
+	keys  []string
+	steps map[string]fieldpath.PathElement
 }
 
-func hasKey(item, key any) bool {
-	keys, ok := key.(Tree)
-	if !ok {
-		return Equal(item, key)
-	}
-	tree, _ := item.(Tree)
-	for name, value := range keys {
-		if !Equal(tree[name], value) {
-			return false
+func indexItems(set *Set) itemIndex {
+	index := itemIndex{steps: map[string]fieldpath.PathElement{}}
+	for _, step := range steps(set) {
+		if step.Value != nil {
+			index.steps[jsonText((*step.Value).Unstructured())] = step
+		} else if step.Key != nil {
+			key := Tree{}
+			for _, field := range *step.Key {
+				key[field.Name] = field.Value.Unstructured()
+			}
+			if len(key) > len(index.keys) {
+				index.keys = names(key)
+			}
+			index.steps[index.keyOf(key)] = step
 		}
 	}
-	return true
+	return index
+}
+
+// keyOf spells an item's keys. managedFields has them with their defaults, and the
+// item may not, so a zero counts as absent, and so does a port's default protocol.
+func (x itemIndex) keyOf(item Value) string {
+	tree, isTree := item.(Tree)
+	if !isTree {
+		return jsonText(item)
+	}
+	key := Tree{}
+	for _, name := range x.keys {
+		if value := tree[name]; !blank(value) && (name != "protocol" || value != "TCP") {
+			key[name] = value
+		}
+	}
+	return jsonText(key)
 }

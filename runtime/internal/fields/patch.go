@@ -1,113 +1,140 @@
 package fields
 
 import (
-	"encoding/json"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/opsgen/opsgen/runtime/window"
 )
 
-// Patch is a list of edits to one version of an object.
-type Patch struct {
-	// Changed is the sections that the edits touch.
-	Changed window.Sections
+// MaxOperations stays below the 10,000 that the server allows in a JSON patch.
+const MaxOperations = 9000
 
-	ops        []op
-	positional bool // only a JSON patch can say it
-}
+// Patch is a JSON patch.
+type Patch []Tree
 
-// op is a JSON patch operation. A removal keeps in value the zero scalar, or
-// empty list or map, that it stands for, if any.
-type op struct {
-	verb  string
-	path  []string
-	was   []string // the same place before the patch moved list items
-	blind bool     // it sets an object that is empty in Go, but may be stored with members
-	from  int      // index in the same list
-	value any
-}
-
-// Paths returns the path of each edit.
-func (p Patch) Paths() [][]string {
-	paths := make([][]string, len(p.ops))
-	for i, o := range p.ops {
-		paths[i] = o.path
+// Encode returns the patch, locked on resourceVersion unless that is empty.
+func (p Patch) Encode(resourceVersion string) ([]byte, error) {
+	locked := append(Patch{}, p...)
+	if resourceVersion != "" {
+		locked.put("add", "/metadata/resourceVersion", resourceVersion)
 	}
-	return paths
+	return Marshal(locked)
 }
 
-// Set adds an edit that stores value as a top-level member.
-func (p *Patch) Set(name string, value Tree) {
-	p.Changed |= SectionOf(name)
-	p.ops = append(p.ops, op{verb: "add", path: []string{name}, value: value})
-}
-
-// Encode returns the patch, locked on version unless that is empty. It is a
-// merge patch where one will do, since that needs no parent to be stored.
-func (p Patch) Encode(version string) (types.PatchType, []byte, error) {
-	ops := p.ops
-	if version != "" {
-		ops = append(slices.Clip(ops), op{verb: "add", path: []string{"metadata", "resourceVersion"}, value: version})
+func (p *Patch) put(op, path string, value Value) {
+	if value == (absent{}) {
+		*p = append(*p, Tree{"op": "remove", "path": path})
+		return
 	}
-	if p.positional {
-		data, err := json.Marshal(jsonPatch(ops))
-		return types.JSONPatchType, data, err
-	}
-	data, err := json.Marshal(mergePatch(ops))
-	return types.MergePatchType, data, err
+	*p = append(*p, Tree{"op": op, "path": path, "value": value})
 }
 
-func mergePatch(ops []op) Tree {
-	patch := Tree{}
-	for _, o := range ops {
-		parent, last := patch, len(o.path)-1
-		for _, step := range o.path[:last] {
-			child, ok := parent[step].(Tree)
-			if !ok {
-				child = Tree{}
-				parent[step] = child
+var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+
+func pointer(parent, name string) string { return parent + "/" + pointerEscapes.Replace(name) }
+
+// Diff returns the patch that makes the edits from before to after. stored is the
+// server's own JSON, of which before is what the Go type shows.
+//
+// stored may be nil. The server may then hold more than before shows, if the Go type
+// is older than the schema or a cache transform has hidden something, so the patch
+// tests whatever it relies on. If it is refused, or ok is false, stored is needed.
+func Diff(before, after, stored Tree, builtIn bool) (patch Patch, ok bool) {
+	if stored == nil {
+		ok = patch.guarded("", before, after, builtIn)
+		return patch, ok && len(patch) <= MaxOperations
+	}
+	want := overlay(stored, before, after).(Tree)
+	patch.replaceMembers("", stored, want)
+	return patch, true
+}
+
+// replaceMembers replaces whole members of the object and of its metadata, so
+// there are few operations, and none can fail before the version is checked.
+func (p *Patch) replaceMembers(parent string, from, to Tree) {
+	for _, name := range names(from, to) {
+		switch path, value := pointer(parent, name), member(to, name); {
+		case Equal(member(from, name), value):
+		case path == "/metadata":
+			p.replaceMembers(path, from[name].(Tree), value.(Tree))
+		case value == absent{}:
+			p.put("add", path, nil)
+			p.put("remove", path, value)
+		default:
+			p.put("add", path, value)
+		}
+	}
+}
+
+// guarded adds the operations for one object. literal says that the server holds
+// it just as Go encodes it, which is so for built-in kinds and for metadata, and
+// likely for status, which only Go programs write.
+func (p *Patch) guarded(parent string, from, to Tree, literal bool) bool {
+	for _, name := range names(from, to) {
+		path, before, after := pointer(parent, name), member(from, name), member(to, name)
+		literal := literal || path == "/metadata" || path == "/status"
+		_, wasList := before.([]Value)
+		_, isList := after.([]Value)
+		switch {
+		case Equal(before, after):
+			continue
+		case isObject(before) && isObject(after):
+			// Go encodes a zero struct whether or not it is stored.
+			if !literal && blank(before) || !p.guarded(path, before.(Tree), after.(Tree), literal) {
+				return false
 			}
-			parent = child
+			continue
+		case wasList && isList && !literal && slices.ContainsFunc(before.([]Value), isObject):
+			return false
+		case wasList || isObject(before):
+			p.put("test", path, before)
+		case unset(before) && (isList || isObject(after)):
+			p.put("test", path, nil) // the server takes this as "is absent"
 		}
-		if parent[o.path[last]] = o.value; o.verb == "remove" {
-			parent[o.path[last]] = nil
-		}
+		p.put("add", path, after)
 	}
-	return patch
+	return true
 }
 
-type jsonOp struct {
-	Op    string `json:"op"`
-	Path  string `json:"path"`
-	From  string `json:"from,omitempty"`
-	Value *any   `json:"value,omitempty"`
-}
-
-func jsonPatch(ops []op) []jsonOp {
-	out := make([]jsonOp, len(ops))
-	for i, o := range ops {
-		out[i] = jsonOp{Op: o.verb, Path: jsonPointer(o.path)}
-		switch o.verb {
-		case "add":
-			out[i].Value = &ops[i].value
-		case "move":
-			out[i].From = jsonPointer(o.path[:len(o.path)-1]) + "/" + strconv.Itoa(o.from)
+// overlay makes the edits from before to after in stored, and so keeps what
+// stored has beyond before: fields that the Go type lacks, and explicit zeros.
+func overlay(stored, before, after Value) Value {
+	if Equal(before, after) {
+		return stored
+	}
+	storedTree, isTree := stored.(Tree)
+	if afterTree, ok := after.(Tree); ok && isTree {
+		beforeTree, _ := before.(Tree)
+		out := maps.Clone(storedTree)
+		for _, name := range names(beforeTree, afterTree) {
+			setMember(out, name, overlay(member(storedTree, name), member(beforeTree, name), member(afterTree, name)))
+		}
+		return out
+	}
+	storedItems, _ := stored.([]Value)
+	beforeItems, _ := before.([]Value)
+	afterItems, isList := after.([]Value)
+	if !isList || len(storedItems) != len(beforeItems) {
+		return after
+	}
+	out := slices.Clone(afterItems)
+	for j, i := range pair(beforeItems, afterItems) {
+		if i >= 0 {
+			out[j] = overlay(storedItems[i], beforeItems[i], afterItems[j])
 		}
 	}
 	return out
 }
 
-var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
-
-func jsonPointer(path []string) string {
-	var b strings.Builder
-	for _, step := range path {
-		b.WriteByte('/')
-		b.WriteString(pointerEscapes.Replace(step))
+func setMember(tree Tree, name string, value Value) {
+	if value == (absent{}) {
+		delete(tree, name)
+	} else {
+		tree[name] = value
 	}
-	return b.String()
+}
+
+func isObject(value Value) bool {
+	_, ok := value.(Tree)
+	return ok
 }

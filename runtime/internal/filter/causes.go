@@ -2,7 +2,6 @@ package filter
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -18,17 +17,12 @@ const (
 	maxPaths  = 12
 )
 
-// causes is why a key is queued. It exists only for debug logs and audits.
+// causes is why a key is queued. It exists only for debug logs.
 type causes struct {
 	listed  []cause
 	omitted int
 	// requeue is when the earliest delayed add is due.
 	requeue time.Time
-	// echo is where the write came from whose echo an audit let through.
-	echo    *window.Site
-	ownEcho bool
-	// other says that something besides echoes and a delayed add asked for the pass.
-	other bool
 }
 
 type cause struct {
@@ -46,49 +40,34 @@ func (c *causes) list(what string, e *Event) {
 	}
 }
 
-func (c *causes) because(what string, e *Event) {
-	c.other = true
-	c.list(what, e)
-}
-
 func (c *causes) added(opts priorityqueue.AddOpts) {
 	switch due := time.Now().Add(opts.After); {
 	case opts.RateLimited:
-		c.because("retry", nil)
+		c.list("retry", nil)
 	case opts.After <= 0:
-		c.because("unfiltered source", nil)
+		c.list("unfiltered source", nil)
 	case c.requeue.IsZero() || due.Before(c.requeue):
 		c.requeue = due
 	}
 }
 
-func (c *causes) event(e *Event, echoOf *window.Write) {
+func (c *causes) event(e *Event) {
 	switch {
-	case echoOf != nil:
-		c.list("echo", e)
-		// A step of a state machine is most likely recorded on the own object.
-		if own := echoOf.Effect&window.OnOwnObject != 0; own || !c.ownEcho {
-			c.echo, c.ownEcho = echoOf.Site, own
-		}
 	case e.Type == window.Add:
-		c.because("add", e)
+		c.list("add", e)
 	case e.Type == window.Delete:
-		c.because("delete", e)
+		c.list("delete", e)
 	case e.Old.GetResourceVersion() == e.New.GetResourceVersion():
-		c.because("resync", e)
+		c.list("resync", e)
 	default:
-		c.because("update", e)
-	}
-}
-
-// close adds the delayed add if it has come due.
-func (c *causes) close() {
-	if !c.requeue.IsZero() && !time.Now().Before(c.requeue) {
-		c.because("requeue", nil)
+		c.list("update", e)
 	}
 }
 
 func (c *causes) log(log logr.Logger) {
+	if !c.requeue.IsZero() && !time.Now().Before(c.requeue) {
+		c.list("requeue", nil)
+	}
 	for _, cause := range c.listed {
 		entry := log.WithValues("cause", cause.what)
 		if e := cause.event; e != nil {
@@ -103,42 +82,46 @@ func (c *causes) log(log logr.Logger) {
 
 // describe adds what changed and who changed it. It logs paths, never values.
 func (e *Event) describe(log logr.Logger) logr.Logger {
-	log = log.WithValues("eventObject", Describe(e.object()))
+	log = log.WithValues("eventObject", e.name().String())
 	switch e.Type {
 	case window.Add:
 		return log.WithValues("managers", managers(nil, e.New.GetManagedFields(), nil))
 	case window.Delete:
 		return log
 	}
-	patch, err := fields.Diff(e.Old, e.New, window.Metadata|window.Spec|window.Status, fields.NoZeros)
-	paths := patch.Paths()
-	if err != nil || len(paths) == 0 {
+	changes := fields.Changes(e.Old, e.New, window.Whole)
+	if len(changes) == 0 {
 		return log
 	}
-	var shown []string
-	for _, path := range paths[:min(len(paths), maxPaths)] {
-		shown = append(shown, strings.Join(path, "."))
+	var paths []string
+	for _, change := range changes {
+		paths = append(paths, change.String())
 	}
-	if len(paths) > maxPaths {
-		shown = append(shown, "...")
+	return log.WithValues("sections", e.sections().String(), "paths", Shorten(paths),
+		"managers", managers(e.Old.GetManagedFields(), e.New.GetManagedFields(), changes))
+}
+
+// Shorten cuts a list down to the length that suits a log line.
+func Shorten(list []string) []string {
+	if len(list) <= maxPaths {
+		return list
 	}
-	return log.WithValues("sections", patch.Changed.String(), "paths", shown,
-		"managers", managers(e.Old.GetManagedFields(), e.New.GetManagedFields(), paths))
+	return append(list[:maxPaths:maxPaths], "...")
 }
 
 // managers returns whose entries are new or were stamped anew. A stamp only
 // counts seconds, so if none moved it returns who owns the changed paths.
-func managers(before, after []metav1.ManagedFieldsEntry, paths [][]string) []string {
+func managers(before, after []metav1.ManagedFieldsEntry, changes []fields.Change) []string {
 	var stamped, owners []string
-	for i, entry := range after {
+	for _, entry := range after {
 		if !slices.ContainsFunc(before, func(old metav1.ManagedFieldsEntry) bool {
 			return old.Manager == entry.Manager && old.Operation == entry.Operation &&
 				old.Subresource == entry.Subresource && old.Time.Equal(entry.Time)
 		}) {
 			stamped = append(stamped, entry.Manager)
 		}
-		owned, err := fields.OwnedBy(after[i:i+1], func(*metav1.ManagedFieldsEntry) bool { return true })
-		if err == nil && len(owned) > 0 && slices.ContainsFunc(paths, owned.Covers) {
+		owned, err := fields.Owned(entry)
+		if err == nil && slices.ContainsFunc(changes, func(c fields.Change) bool { return fields.Covers(owned, c.Path) }) {
 			owners = append(owners, entry.Manager)
 		}
 	}

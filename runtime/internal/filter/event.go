@@ -1,12 +1,11 @@
 package filter
 
 import (
-	"path"
+	"sync"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/opsgen/opsgen/runtime/internal/fields"
-	"github.com/opsgen/opsgen/runtime/internal/memory"
 	"github.com/opsgen/opsgen/runtime/window"
 )
 
@@ -15,26 +14,33 @@ type Event struct {
 	Watch    *Watch
 	Type     window.EventType
 	Old, New client.Object
+
+	// An event may map to many keys, and most need no comparison.
+	compare sync.Once
+	changed window.Sections
 }
 
-func (e *Event) object() window.Object {
-	return window.Object{GroupKind: e.Watch.gvk.GroupKind(), Namespace: e.New.GetNamespace(), Name: e.New.GetName()}
-}
+func (e *Event) name() window.Object { return e.Watch.name(e.New) }
 
-// Forget drops what the process remembers of a deleted object.
-func (e *Event) Forget() { memory.Forget(e.object(), e.New.GetUID()) }
+// sections returns what differs between the two sides of an update.
+func (e *Event) sections() window.Sections {
+	e.compare.Do(func() {
+		e.changed = fields.Differing(e.Old, e.New, window.Whole)
+		if e.Old.GetUID() != e.New.GetUID() || !e.Old.GetDeletionTimestamp().Equal(e.New.GetDeletionTimestamp()) {
+			e.changed |= window.Metadata
+		}
+	})
+	return e.changed
+}
 
 func (e *Event) facts() window.Event {
 	facts := window.Event{Type: e.Type, UID: string(e.New.GetUID()), New: e.New.GetResourceVersion()}
 	switch e.Type {
 	case window.Add:
-		facts.Family = e.object()
+		facts.Family = e.name()
 		facts.Family.Name = e.New.GetGenerateName()
 	case window.Update:
-		facts.Old, facts.Changed = e.Old.GetResourceVersion(), fields.Changed(e.Old, e.New)
-		if uid := e.Old.GetUID(); uid != e.New.GetUID() {
-			facts.Replaced = string(uid)
-		}
+		facts.Old, facts.Changed = e.Old.GetResourceVersion(), e.sections()
 	}
 	return facts
 }
@@ -43,9 +49,6 @@ func (e *Event) facts() window.Event {
 // object. It has not if the handler was given to a source on another cluster,
 // and then no gate protects the next pass.
 func (e *Event) inGatedCache() bool {
-	obj, _ := e.Watch.get(e.object())
+	obj := e.Watch.look(e.name()).object
 	return obj != nil && obj.GetUID() == e.New.GetUID()
 }
-
-// Describe names an object for logs and errors.
-func Describe(o window.Object) string { return o.Kind + " " + path.Join(o.Namespace, o.Name) }

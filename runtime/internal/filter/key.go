@@ -10,13 +10,6 @@ import (
 	"github.com/opsgen/opsgen/runtime/window"
 )
 
-// A parked key is released by its events. Predicates can hide those, so it also
-// asks the cache, at intervals that grow between these bounds.
-const (
-	firstPoll = time.Millisecond
-	lastPoll  = 50 * time.Millisecond
-)
-
 type phase uint8
 
 const (
@@ -31,12 +24,20 @@ type key struct {
 	filter *Filter
 	req    reconcile.Request
 
-	mu      sync.Mutex
-	window  window.Window[request]
-	parked  *parking
-	timer   *time.Timer
-	trace   *causes
-	phase   phase
+	mu       sync.Mutex
+	window   window.Window[request]
+	followUp followUp
+	status   window.Coalescer
+	// statusOpts is how the last status event that was put off asked to be enqueued.
+	statusOpts priorityqueue.AddOpts
+	parked     *parking
+	timer      *time.Timer
+	trace      *causes
+	phase      phase
+	// foreign says that someone else has asked for a pass since the last one began.
+	foreign bool
+	// urgent says that the key is queued at [urgentPriority] on opsgen's account.
+	urgent  bool
 	retired bool // removed from the filter; whoever locked it must look again
 }
 
@@ -46,14 +47,11 @@ type request struct {
 	opts  priorityqueue.AddOpts
 }
 
-type parking struct {
-	since    time.Time
-	priority int
-}
-
 // unlock also retires the key if nothing is left to remember.
 func (k *key) unlock() {
-	if !k.retired && k.phase == idle && k.parked == nil && k.trace == nil && k.window.Empty() {
+	atRest := k.phase == idle && k.parked == nil && k.window.Empty() && !k.followUp.pending()
+	findings := k.followUp.release(atRest)
+	if !k.retired && atRest && !k.urgent && k.trace == nil && k.status.Next(time.Now()).IsZero() {
 		k.retired = true
 		k.filter.keys.Delete(k.req)
 		if k.timer != nil {
@@ -61,27 +59,48 @@ func (k *key) unlock() {
 		}
 	}
 	k.mu.Unlock()
+	// The user's callbacks may take any time, so they run outside the lock.
+	for _, finding := range findings {
+		k.filter.report(finding)
+	}
 }
 
 // judged acts on the window's verdict.
 func (k *key) judged(r request, echoOf *window.Write) {
 	f := k.filter
-	if echoOf != nil && !r.event.inGatedCache() {
-		echoOf = nil
-	}
-	if echoOf != nil && f.config.Audit == nil {
-		f.echoes.Inc()
-		if f.debug.Enabled() {
-			f.debug.Info("Dropped the echo of an own write",
-				"request", k.req.String(), "object", Describe(echoOf.Object), "intent", echoOf.Intent.String())
-		}
+	if echoOf != nil && r.event.inGatedCache() {
+		k.dropEcho(echoOf)
 		return
 	}
-	if f.tracing() {
-		k.causes().event(r.event, echoOf)
+	k.foreign = true
+	if f.debug.Enabled() {
+		k.causes().event(r.event)
+	}
+	if f.coalesces(k.req, r.event) {
+		enqueue := k.status.Offer(time.Now())
+		k.statusOpts = r.opts
+		k.setTimer()
+		if !enqueue {
+			f.coalesced.Inc()
+			return
+		}
+	}
+	if f.isUrgent(k.req, r) {
+		k.urgent, r.opts.Priority = true, new(urgentPriority)
 	}
 	f.enqueued.Inc()
 	f.queue.AddWithOpts(r.opts, k.req)
+}
+
+func (k *key) dropEcho(echoOf *window.Write) {
+	f := k.filter
+	f.echoes.Inc()
+	if f.debug.Enabled() {
+		f.debug.Info("Dropped the echo of an own write",
+			"request", k.req.String(), "object", echoOf.Object.String(), "intent", echoOf.Intent.String())
+	}
+	k.followUp.decide.Dropped(echoOf)
+	k.planFollowUp()
 }
 
 func (k *key) causes() *causes {
@@ -91,64 +110,43 @@ func (k *key) causes() *causes {
 	return k.trace
 }
 
-func (k *key) blocked() bool { return k.window.Blocked(k.filter.config.Watches.hold) }
-
-// sample asks the gate's question early if version is not a number. Such versions
-// have no order, so the cache shows a write only until the next change.
-func (k *key) sample(version string) {
-	if version != "" && !window.AtLeast(version, "1") {
-		k.blocked()
+// enqueue adds the key for a reason of opsgen's own.
+func (k *key) enqueue(cause string) {
+	if k.filter.debug.Enabled() {
+		k.causes().list(cause, nil)
 	}
+	k.filter.queue.Add(k.req)
 }
 
-func (k *key) park(priority int) {
-	if k.parked == nil {
-		k.parked = &parking{since: time.Now(), priority: priority}
-		k.tickIn(firstPoll)
+// tick does what has come due.
+func (k *key) tick() {
+	now := time.Now()
+	k.window.Expire(now, k.filter.atDeadline)
+	k.unparkIfClear()
+	k.startFollowUp(now)
+	if k.status.Due(now) {
+		k.filter.queue.AddWithOpts(k.statusOpts, k.req)
 	}
-	k.parked.priority = max(k.parked.priority, priority)
+	k.setTimer()
 }
 
-func (k *key) unparkIfClear() {
-	if k.parked != nil && !k.blocked() {
-		k.filter.queue.AddWithOpts(priorityqueue.AddOpts{Priority: &k.parked.priority}, k.req)
-		k.leaveGate()
+// setTimer makes tick run when the next thing is due.
+func (k *key) setTimer() {
+	var first time.Time
+	for _, due := range [...]time.Time{k.window.NextExpiry(), k.followUp.due, k.status.Next(time.Now())} {
+		if first.IsZero() || !due.IsZero() && due.Before(first) {
+			first = due
+		}
 	}
-}
-
-func (k *key) leaveGate() {
-	if k.parked != nil {
-		k.filter.waits.Observe(time.Since(k.parked.since).Seconds())
-		k.parked = nil
-	}
-}
-
-func (k *key) tickIn(d time.Duration) {
-	if k.timer == nil {
-		k.timer = time.AfterFunc(d, func() {
+	switch {
+	case first.IsZero():
+	case k.timer != nil:
+		k.timer.Reset(time.Until(first))
+	default:
+		k.timer = time.AfterFunc(time.Until(first), func() {
 			k.mu.Lock()
 			defer k.unlock()
 			k.tick()
 		})
-		return
-	}
-	k.timer.Reset(d)
-}
-
-// tick expires records, retries the gate, and sets the timer for the next time
-// that either is due.
-func (k *key) tick() {
-	now := time.Now()
-	due := k.window.Expire(now, func(w *window.Write) {
-		if k.filter.config.Watches.lapse(w) {
-			k.filter.missed.Inc()
-		}
-	})
-	k.unparkIfClear()
-	switch {
-	case k.parked != nil:
-		k.tickIn(min(max(now.Sub(k.parked.since), firstPoll), lastPoll))
-	case !due.IsZero():
-		k.tickIn(due.Sub(now))
 	}
 }

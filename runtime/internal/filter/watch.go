@@ -3,156 +3,156 @@ package filter
 import (
 	"context"
 	"reflect"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/opsgen/opsgen/runtime/internal/fields"
 	"github.com/opsgen/opsgen/runtime/internal/memory"
 	"github.com/opsgen/opsgen/runtime/window"
 )
 
-// Watches lists what a controller watches. No other kind is ever asked of a
-// cache, since asking would start an informer.
-type Watches struct {
-	mu   sync.RWMutex
-	list []*Watch
-}
+// Role is what is known of the requests that a watch's handler enqueues.
+type Role uint8
+
+const (
+	// Mapped is any handler of the user's.
+	Mapped Role = iota
+	// For enqueues the object itself.
+	For
+	// Owns enqueues the object's controlling owner.
+	Owns
+)
 
 // Watch is one kind, in one Go representation, in one cache.
 type Watch struct {
-	cache     cache.Cache
-	gvk       schema.GroupVersionKind
-	prototype client.Object
-	maps      Mapping
+	Cache     cache.Cache
+	GVK       schema.GroupVersionKind
+	Prototype client.Object
+	Role      Role
+
+	all       *Watches
 	informer  atomic.Pointer[cache.Informer]
-	miswired  atomic.Bool
+	withdrawn atomic.Bool
+	// progress maps a namespace to the resourceVersion of its newest event. It
+	// serves caches that have a store for each namespace, and show none of them.
+	progress sync.Map
 }
 
-// Mapping reports whether a watch's handler enqueues req for obj.
-type Mapping func(ctx context.Context, obj client.Object, req reconcile.Request) bool
-
-// Add registers a watch.
-func (ws *Watches) Add(c cache.Cache, prototype client.Object, gvk schema.GroupVersionKind, maps Mapping) *Watch {
-	w := &Watch{cache: c, gvk: gvk, prototype: prototype, maps: maps}
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	ws.list = append(slices.Clip(ws.list), w)
-	return w
-}
-
-func (ws *Watches) of(kind schema.GroupKind) func(func(*Watch) bool) {
-	return func(yield func(*Watch) bool) {
-		ws.mu.RLock()
-		list := ws.list
-		ws.mu.RUnlock()
-		for _, w := range list {
-			if w.gvk.GroupKind() == kind && !w.miswired.Load() && !yield(w) {
-				return
-			}
-		}
-	}
-}
-
-func (ws *Watches) include(kind schema.GroupKind) bool {
-	for range ws.of(kind) {
-		return true
-	}
-	return false
-}
-
-// hold reports whether every cache of the written kind shows the write.
-func (ws *Watches) hold(write *window.Write) bool {
-	for w := range ws.of(write.Object.GroupKind) {
-		if cached, ok := w.inspect(write.Object); !ok || !write.In(cached) {
-			return false
-		}
-	}
-	return true
-}
-
-// lapse handles a write at its deadline, and reports whether a cache still lacks it.
-func (ws *Watches) lapse(write *window.Write) bool {
-	if ws.hold(write) {
-		return false
-	}
-	for w := range ws.of(write.Object.GroupKind) {
-		if cached, _ := w.inspect(write.Object); cached.UID == write.UID {
-			memory.Doubt(write.Object, types.UID(write.UID))
-		}
-	}
-	return true
+func (w *Watch) name(obj client.Object) window.Object {
+	return window.Object{GroupKind: w.GVK.GroupKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}
 }
 
 // Accepts reports whether obj is what the watch was declared for. If not, the
 // gate would ask the wrong informer, so the watch is withdrawn.
 func (w *Watch) Accepts(obj client.Object) bool {
-	if reflect.TypeOf(obj) != reflect.TypeOf(w.prototype) {
-		w.miswired.Store(true)
+	if !sameType(obj, w.Prototype) {
+		w.withdrawn.Store(true)
 	}
-	return !w.miswired.Load()
+	return !w.withdrawn.Load()
 }
 
-// synced returns the watch's informer if reading it would neither block nor start one.
+func sameType(a, b client.Object) bool { return reflect.TypeOf(a) == reflect.TypeOf(b) }
+
+// synced returns the watch's informer, or nil if reading it would block.
 func (w *Watch) synced() cache.Informer {
-	informer := w.informer.Load()
-	if informer == nil {
-		found, err := w.cache.GetInformer(context.Background(), w.prototype, cache.BlockUntilSynced(false))
+	if w.informer.Load() == nil {
+		found, err := w.Cache.GetInformer(context.Background(), w.Prototype, cache.BlockUntilSynced(false))
 		if err != nil {
 			return nil
 		}
-		informer = &found
-		w.informer.Store(informer)
+		if w.informer.CompareAndSwap(nil, &found) {
+			w.listen(found)
+		}
 	}
-	if (*informer).IsStopped() {
-		w.miswired.Store(true) // the user removed it
+	informer := *w.informer.Load()
+	if informer.IsStopped() {
+		w.withdrawn.Store(true) // the user removed it, or the manager has stopped
 		return nil
 	}
-	if !(*informer).HasSynced() {
+	if !informer.HasSynced() {
 		return nil
 	}
-	return *informer
+	return informer
 }
 
-// get returns the cache's own copy, which must not be changed, or nil if it has
-// none. ok is false if the cache cannot say.
-func (w *Watch) get(o window.Object) (obj client.Object, ok bool) {
-	if w.synced() == nil {
-		return nil, false
+// listen follows every event of the informer. The controller's own handler will
+// not do, since predicates hide events from it.
+func (w *Watch) listen(informer cache.Informer) {
+	_, singleStore := informer.(toolscache.SharedInformer)
+	stored := func(event any) {
+		if obj, ok := event.(client.Object); ok && !singleStore {
+			// An initial list comes in any order, so keep the highest version.
+			if !window.AtLeast(w.progressIn(obj.GetNamespace()), obj.GetResourceVersion()) {
+				w.progress.Store(obj.GetNamespace(), obj.GetResourceVersion())
+			}
+		}
+		w.all.moved()
 	}
-	obj = Blank(w.prototype)
-	obj.GetObjectKind().SetGroupVersionKind(w.gvk)
-	err := w.cache.Get(context.Background(), client.ObjectKey{Namespace: o.Namespace, Name: o.Name}, obj, client.UnsafeDisableDeepCopy)
-	if err != nil {
-		return nil, apierrors.IsNotFound(err)
-	}
-	return obj, true
+	// This fails only if the informer has stopped, which synced finds out next.
+	_, _ = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    stored,
+		UpdateFunc: func(_, event any) { stored(event) },
+		DeleteFunc: func(event any) {
+			if missed, ok := event.(toolscache.DeletedFinalStateUnknown); ok {
+				event = missed.Obj
+			}
+			if obj, ok := event.(client.Object); ok {
+				memory.Forget(w.name(obj), obj.GetUID())
+			}
+			stored(event)
+		},
+	})
 }
 
-func (w *Watch) inspect(o window.Object) (c window.Cached, ok bool) {
+func (w *Watch) progressIn(namespace string) string {
+	found, _ := w.progress.Load(namespace)
+	version, _ := found.(string)
+	return version
+}
+
+// sight is what a cache can say of one object.
+type sight struct {
+	// object is the cache's own copy, which must not be changed, or nil.
+	object client.Object
+	// progress is the resourceVersion up to which every event has been stored, if known.
+	progress string
+	// unsynced says that the cache cannot be read yet, and outside that it does
+	// not cover the object's namespace.
+	unsynced, outside bool
+}
+
+func (w *Watch) look(name window.Object) sight {
 	informer := w.synced()
 	if informer == nil {
-		return c, w.miswired.Load()
+		return sight{unsynced: true, outside: w.withdrawn.Load()}
 	}
-	// A cache that spans several namespaces has no single store.
+	// Progress is read first: the other way round, it could cover an event that the object lacks.
 	if single, ok := informer.(toolscache.SharedInformer); ok {
-		c.Progress = single.GetStore().LastStoreSyncResourceVersion()
+		progress := single.GetStore().LastStoreSyncResourceVersion()
+		item, _, _ := single.GetStore().GetByKey(toolscache.NewObjectName(name.Namespace, name.Name).String())
+		obj, _ := item.(client.Object)
+		return sight{object: obj, progress: progress}
 	}
-	obj, ok := w.get(o)
-	if obj != nil {
-		c.UID, c.Version, c.Deleting = string(obj.GetUID()), obj.GetResourceVersion(), obj.GetDeletionTimestamp() != nil
+	progress, obj := w.progressIn(name.Namespace), fields.Blank(w.Prototype)
+	obj.GetObjectKind().SetGroupVersionKind(w.GVK)
+	err := w.Cache.Get(context.Background(), client.ObjectKey{Namespace: name.Namespace, Name: name.Name}, obj, client.UnsafeDisableDeepCopy)
+	if err != nil {
+		return sight{progress: progress, outside: !apierrors.IsNotFound(err)}
 	}
-	return c, ok
+	return sight{object: obj, progress: progress}
 }
 
-// Blank returns a zero object of like's Go type.
-func Blank(like client.Object) client.Object {
-	return reflect.New(reflect.TypeOf(like).Elem()).Interface().(client.Object)
+// shows reports whether a reader of the cache would see the write, or never can.
+func (s sight) shows(write *window.Write) bool {
+	cached := window.Cached{Progress: s.progress}
+	if obj := s.object; obj != nil {
+		cached.UID, cached.Version, cached.Deleting = string(obj.GetUID()), obj.GetResourceVersion(), obj.GetDeletionTimestamp() != nil
+	}
+	return s.outside || !s.unsynced && write.In(cached)
 }

@@ -1,11 +1,9 @@
-// Package memory keeps the facts about an object that outlive a pass: what was
-// last applied to it, whether a cached copy of it is in doubt, and whether its
-// zero status is stored. All are tied to a uid, so
-// they hold for every client and controller in the process.
+// Package memory keeps the facts about an object that outlive a pass. They are
+// tied to its uid, so they hold for every client and controller in the process.
+// Losing a fact costs a request, never a write.
 package memory
 
 import (
-	"hash/maphash"
 	"slices"
 	"sync"
 	"time"
@@ -15,121 +13,116 @@ import (
 	"github.com/opsgen/opsgen/runtime/window"
 )
 
-// Lifetime is how long a fact is kept.
+// Lifetime is how long facts are kept, at least, after they last changed.
 const Lifetime = 10 * time.Minute
+
+// Facts is what is known of one object. Its slices must be replaced, not changed.
+type Facts struct {
+	UID types.UID
+	// Stale says that the cache may lack a write of ours that the gate does not wait for.
+	Stale bool
+	// Applies holds each owner's last apply.
+	Applies []Applied
+	// NoOps holds hashes of the last few writes that the server would not act on.
+	NoOps []uint64
+	// Cached reports whether a watch still has the object, and so will report its
+	// deletion. Until then the facts do not expire. It may be nil.
+	Cached func() bool
+
+	expires time.Time
+}
 
 // Applied describes one owner's last apply to an object or to its status.
 type Applied struct {
-	UID    types.UID
 	Owner  string
 	Status bool
+	// Version is the resourceVersion at which the apply was last known to hold.
+	Version string
 	// Body, State and Fields are hashes of what was sent, of the sections that
 	// the server then held, and of the fields that the owner then managed.
 	Body, State, Fields uint64
 }
 
-// fact is an apply. With no owner it is a doubt, or if Status is set a stored status.
-type fact struct {
-	Applied
-	expires time.Time
-}
-
-func (f fact) expired() bool { return time.Now().After(f.expires) }
-
 var (
-	// facts maps the hash of an object's name to an immutable []fact. A collision
-	// is harmless, since facts carry a uid. Unlike a map, it shrinks.
-	facts sync.Map
-	seed  = maphash.MakeSeed()
+	// objects maps a name to an immutable []Facts, which has several entries if
+	// several clusters have the name. Unlike a map, a sync.Map shrinks.
+	objects sync.Map
 
 	mu       sync.Mutex // for changes only
 	sweeping bool
 )
 
-func keyOf(obj window.Object) uint64 { return maphash.Comparable(seed, obj) }
-
-func about(key uint64) []fact {
-	found, _ := facts.Load(key)
-	list, _ := found.([]fact)
+// Named returns the facts about each object of a name.
+func Named(name window.Object) []Facts {
+	found, _ := objects.Load(name)
+	list, _ := found.([]Facts)
 	return list
 }
 
-// replace drops the facts that match, and adds others.
-func replace(key uint64, drop func(fact) bool, add ...fact) {
-	if len(add) == 0 && !slices.ContainsFunc(about(key), drop) {
+// Of returns the facts about one object.
+func Of(name window.Object, uid types.UID) Facts {
+	for _, facts := range Named(name) {
+		if facts.UID == uid {
+			return facts
+		}
+	}
+	return Facts{UID: uid}
+}
+
+// Update changes the facts about an object. One with no uid has none.
+func Update(name window.Object, uid types.UID, change func(*Facts)) {
+	if uid == "" {
 		return
 	}
 	mu.Lock()
 	defer mu.Unlock()
-	kept := slices.Concat(slices.DeleteFunc(slices.Clone(about(key)), drop), add)
-	if len(kept) == 0 {
-		facts.Delete(key)
-		return
-	}
-	facts.Store(key, kept)
+	facts := Of(name, uid)
+	change(&facts)
+	facts.expires = time.Now().Add(Lifetime)
+	objects.Store(name, append(without(name, uid), facts))
 	if !sweeping {
 		sweeping = true
 		time.AfterFunc(Lifetime, sweep)
 	}
 }
 
+// SetStale starts or ends the doubt about an object's cached copy.
+func SetStale(name window.Object, uid types.UID, stale bool) {
+	if Of(name, uid).Stale != stale {
+		Update(name, uid, func(f *Facts) { f.Stale = stale })
+	}
+}
+
+// Forget drops all that is known of an object.
+func Forget(name window.Object, uid types.UID) {
+	mu.Lock()
+	defer mu.Unlock()
+	if rest := without(name, uid); len(rest) > 0 {
+		objects.Store(name, rest)
+	} else {
+		objects.Delete(name)
+	}
+}
+
+func without(name window.Object, uid types.UID) []Facts {
+	return slices.DeleteFunc(slices.Clone(Named(name)), func(f Facts) bool { return f.UID == uid })
+}
+
 // sweep frees expired facts. It runs only while there are facts.
 func sweep() {
-	for key := range facts.Range {
-		replace(key.(uint64), fact.expired)
+	for name, list := range objects.Range {
+		for _, facts := range list.([]Facts) {
+			if !time.Now().Before(facts.expires) && (facts.Cached == nil || !facts.Cached()) {
+				Forget(name.(window.Object), facts.UID)
+			}
+		}
 	}
 	mu.Lock()
 	defer mu.Unlock()
 	sweeping = false
-	for range facts.Range {
+	for range objects.Range {
 		sweeping = true
-		time.AfterFunc(Lifetime/10, sweep)
+		time.AfterFunc(Lifetime/2, sweep)
 		break
 	}
 }
-
-// Remember stores an apply in place of its owner's last one.
-func Remember(obj window.Object, a Applied) {
-	if a.UID != "" {
-		replace(keyOf(obj), func(f fact) bool { return f.UID == a.UID && f.Owner == a.Owner && f.Status == a.Status },
-			fact{Applied: a, expires: time.Now().Add(Lifetime)})
-	}
-}
-
-// Applies returns the remembered applies of one body. There are several only if
-// objects in several clusters share the name.
-func Applies(obj window.Object, body uint64) []Applied {
-	var out []Applied
-	for _, f := range about(keyOf(obj)) {
-		if f.Owner != "" && f.Body == body && !f.expired() {
-			out = append(out, f.Applied)
-		}
-	}
-	return out
-}
-
-// Forget drops all that is known of an object.
-func Forget(obj window.Object, uid types.UID) {
-	replace(keyOf(obj), func(f fact) bool { return f.UID == uid || uid == "" })
-}
-
-// Doubt notes that the object may differ from its cached copy by a write of ours.
-func Doubt(obj window.Object, uid types.UID) { Remember(obj, Applied{UID: uid}) }
-
-// InDoubt reports whether writes to the object must be sent whatever the cache says.
-func InDoubt(obj window.Object, uid types.UID) bool {
-	return slices.ContainsFunc(about(keyOf(obj)), is(Applied{UID: uid}))
-}
-
-// Trust ends a doubt, after a write has succeeded.
-func Trust(obj window.Object, uid types.UID) { replace(keyOf(obj), is(Applied{UID: uid})) }
-
-// NoteStatus notes that the object's status is stored although its Go value is zero.
-func NoteStatus(obj window.Object, uid types.UID) { Remember(obj, Applied{UID: uid, Status: true}) }
-
-// HasStatus reports whether [NoteStatus] was called for the object.
-func HasStatus(obj window.Object, uid types.UID) bool {
-	return slices.ContainsFunc(about(keyOf(obj)), is(Applied{UID: uid, Status: true}))
-}
-
-func is(a Applied) func(fact) bool { return func(f fact) bool { return f.Applied == a } }

@@ -14,7 +14,7 @@ var factory = promauto.With(metrics.Registry)
 var (
 	Events = factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "opsgen_events_total",
-		Help: "Requests that watch events asked for, by verdict: enqueued, or echo of the key's own write.",
+		Help: "Requests that watch events asked for, by verdict: enqueued, coalesced, or echo of the key's own write.",
 	}, []string{"controller", "verdict"})
 
 	Writes = factory.NewCounterVec(prometheus.CounterOpts{
@@ -26,6 +26,11 @@ var (
 		Name: "opsgen_writes_outside_pass_total",
 		Help: "Typed writes made outside any pass of an opsctrl controller, which are never filtered.",
 	}, []string{"kind"})
+
+	FollowUps = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "opsgen_follow_ups_total",
+		Help: "Reconciles that ran in place of a dropped echo, by whether they found work.",
+	}, []string{"controller", "found_work"})
 
 	GateWaits = factory.NewHistogramVec(prometheus.HistogramOpts{
 		Name:    "opsgen_gate_wait_seconds",

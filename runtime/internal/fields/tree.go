@@ -1,0 +1,109 @@
+// Package fields compares, patches and merges API objects as JSON trees.
+//
+// encoding/json makes every tree, so a tree holds exactly what the plain client
+// would send. Nothing here does I/O, and no function changes its arguments.
+package fields
+
+import (
+	"bytes"
+	"encoding/json"
+	"hash/maphash"
+	"maps"
+	"slices"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+)
+
+// Value is a decoded JSON value: nil, bool, int64, float64, string, []Value or [Tree].
+type Value = any
+
+// Tree is a decoded JSON object.
+type Tree = map[string]Value
+
+// absent stands for a member that an object lacks, which is not the same as null.
+type absent struct{}
+
+func member(tree Tree, name string) Value {
+	if value, ok := tree[name]; ok {
+		return value
+	}
+	return absent{}
+}
+
+func unset(value Value) bool { return value == nil || value == absent{} }
+
+// names returns the member names of all the trees, in order.
+func names(trees ...Tree) []string {
+	var all []string
+	for _, tree := range trees {
+		all = slices.AppendSeq(all, maps.Keys(tree))
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// Equal reports whether two JSON values are the same.
+func Equal(a, b Value) bool {
+	switch a := a.(type) {
+	case Tree:
+		b, ok := b.(Tree)
+		return ok && maps.EqualFunc(a, b, Equal)
+	case []Value:
+		b, ok := b.([]Value)
+		return ok && slices.EqualFunc(a, b, Equal)
+	}
+	return a == b
+}
+
+// blank reports whether value looks like the encoding of a Go zero value.
+func blank(value Value) bool {
+	tree, isTree := value.(Tree)
+	if !isTree {
+		return unset(value) || value == "" || value == int64(0) || value == false
+	}
+	for _, child := range tree {
+		if !blank(child) {
+			return false
+		}
+	}
+	return true
+}
+
+// Marshal is json.Marshal without HTML escaping, which could make a request six
+// times as long as its content.
+func Marshal[T any](value T) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return out.Bytes(), err
+}
+
+// Convert encodes from, and decodes the result into to as the client would.
+func Convert[From, To any](from From, to To) error {
+	data, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return kjson.Unmarshal(data, to)
+}
+
+// SameJSON reports whether two Go values are encoded alike.
+func SameJSON[T any](a, b T) bool {
+	var x, y Value
+	return Convert(a, &x) == nil && Convert(b, &y) == nil && Equal(x, y)
+}
+
+var seed = maphash.MakeSeed()
+
+// Hash adds the JSON of value to a hash. Hashes mean nothing outside this process.
+func Hash[T any](hash uint64, value T) uint64 {
+	data, _ := json.Marshal(value) // the write that follows reports it
+	return maphash.Comparable(seed, [2]uint64{hash, maphash.Bytes(seed, data)})
+}
+
+// HasScalars reports whether there is more in value than objects and nulls.
+func HasScalars(value Value) bool {
+	tree, isTree := value.(Tree)
+	return !isTree && value != nil || slices.ContainsFunc(slices.Collect(maps.Values(tree)), HasScalars)
+}

@@ -1,0 +1,183 @@
+// Package record is the one path of every write. It sends one request, and tells
+// the pass's window what the response proves.
+package record
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/opsgen/opsgen/runtime/internal/filter"
+	"github.com/opsgen/opsgen/runtime/internal/lookup"
+	"github.com/opsgen/opsgen/runtime/internal/memory"
+	"github.com/opsgen/opsgen/runtime/internal/metrics"
+	"github.com/opsgen/opsgen/runtime/window"
+)
+
+// Intent is what a write is for.
+type Intent struct {
+	// Label names it in logs and metrics.
+	Label string
+	// Sections is what its event may change and still be an echo.
+	Sections window.Sections
+}
+
+// Status reports whether the write goes to the status subresource.
+func (i Intent) Status() bool { return i.Sections == window.Status }
+
+// Request is one write on the wire.
+type Request struct {
+	Verb   window.Verb
+	Intent Intent
+	// Base is the resourceVersion that the request is locked on, if any.
+	Base string
+	// UID is the object's, if known. Before is the stored object, if known; it need not be at Base.
+	UID    types.UID
+	Before client.Object
+	// GenerateName is that of a create. Apply says that an update may create, too.
+	GenerateName string
+	Apply        bool
+
+	Wake, DryRun bool
+	FieldOwner   string
+
+	// Do makes the request. It returns a response that nobody will change, or nil for a delete.
+	Do func(context.Context, *Probe) (client.Object, error)
+}
+
+// Response is the answer to a request that succeeded.
+type Response struct {
+	Object client.Object
+	// Changed is false if the request is known to have stored nothing.
+	Changed bool
+	DryRun  bool
+}
+
+type sendingKey struct{}
+
+// Sending reports whether ctx is that of a request which is already being recorded.
+func Sending(ctx context.Context) bool { return ctx.Value(sendingKey{}) != nil }
+
+// Send makes one request, and records it.
+func Send(ctx context.Context, t lookup.Target, r Request) (Response, error) {
+	var write *window.Write
+	known := window.Request{Object: t.Name, GenerateName: r.GenerateName, UID: string(r.UID), Base: r.Base, Verb: r.Verb, Intent: r.Intent.Sections}
+	if r.Before != nil && (r.UID == "" || r.UID == r.Before.GetUID()) {
+		known.UID, known.Before = string(r.Before.GetUID()), r.Before.GetResourceVersion()
+	}
+	recording := t.Pass != nil && t.Pass.Sending()
+	if recording {
+		defer func() { t.Pass.Answered(write) }()
+		ctx = context.WithValue(ctx, sendingKey{}, true)
+		t.Pass.Cached(t.Name, nil) // from now on, the watches note how far they have got
+	}
+
+	probe := &Probe{forceDryRun: r.DryRun, fieldOwner: r.FieldOwner}
+	obj, err := r.Do(ctx, probe)
+	Count(t, r.Intent, outcome(err))
+	switch {
+	case probe.dryRun():
+		return Response{Object: obj, DryRun: true}, err
+	case err != nil && unanswered(err):
+		memory.SetStale(t.Name, types.UID(known.UID), true)
+		write = window.Prove(known, window.Response{Lost: true})
+		return Response{}, err
+	case err != nil:
+		return Response{}, err
+	case r.Verb == window.Deleted:
+		memory.Forget(t.Name, types.UID(known.UID))
+		write = window.Prove(known, window.Response{})
+	default:
+		write = window.Prove(known, window.Response{
+			Object: t.NameOf(obj), UID: string(obj.GetUID()), Version: obj.GetResourceVersion(),
+			Finalized: finalized(obj), OnlyOurApply: r.Apply && onlyAppliedBy(obj, ptr.Deref(probe.manager, "")),
+		})
+	}
+	if recording {
+		tellPass(t, r, write, obj)
+	}
+	// The fake client answers an apply that creates with no resourceVersion.
+	return Response{Object: obj, Changed: write != nil || obj.GetResourceVersion() == ""}, nil
+}
+
+// tellPass lets the pass's later reads, writes and follow-up take a write into
+// account. write is nil if it changed nothing, and obj is nil after a delete.
+func tellPass(t lookup.Target, r Request, write *window.Write, obj client.Object) {
+	var labels map[string]string
+	if obj != nil {
+		labels = obj.GetLabels()
+		t.Pass.Seen.Fetched(t.NameOf(obj), filter.Version{Object: obj, Client: t.Client})
+	}
+	if write == nil {
+		return
+	}
+	// From here on the gate waits for this write, and so for any lost one before it.
+	memory.SetStale(write.Object, types.UID(write.UID), false)
+	write.Effect = effect(t.Pass, r, write, obj)
+	t.Pass.Seen.Wrote(&filter.Written{Write: *write, Client: t.Client, Labels: labels})
+	t.Pass.Changed(write, work(t.Pass, r, write, obj))
+}
+
+// Count counts one attempt at a write.
+func Count(t lookup.Target, intent Intent, outcome string) {
+	var controller string
+	if t.Pass != nil {
+		controller = t.Pass.Controller()
+	}
+	metrics.Writes.WithLabelValues(controller, t.Name.GroupKind.String(), intent.Label, outcome).Inc()
+}
+
+func outcome(err error) string {
+	switch {
+	case err == nil:
+		return "sent"
+	case apierrors.IsConflict(err), PatchRefused(err):
+		return "conflict"
+	}
+	return "failed"
+}
+
+// PatchRefused reports whether a JSON patch did not fit the stored object. The
+// server applies such a patch before it looks at the resourceVersion, and then
+// answers Invalid. Unlike a validation error, that names no cause.
+func PatchRefused(err error) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && apierrors.IsInvalid(err) && (status.ErrStatus.Details == nil || len(status.ErrStatus.Details.Causes) == 0)
+}
+
+// VersionConflict reports whether err is a conflict over the resourceVersion, not over who owns a field.
+func VersionConflict(err error) bool {
+	return apierrors.IsConflict(err) && !apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
+}
+
+// Lock returns resourceVersion if the server would treat it as a precondition.
+func Lock(resourceVersion string) string {
+	if resourceVersion == "0" {
+		return ""
+	}
+	return resourceVersion
+}
+
+// unanswered reports whether a failed write may yet have been stored.
+func unanswered(err error) bool {
+	var status apierrors.APIStatus
+	return !errors.As(err, &status) || status.Status().Code >= http.StatusInternalServerError
+}
+
+// finalized reports whether a response shows an object that the write removed.
+func finalized(obj client.Object) bool {
+	grace := obj.GetDeletionGracePeriodSeconds()
+	return obj.GetDeletionTimestamp() != nil && len(obj.GetFinalizers()) == 0 && grace != nil && *grace == 0
+}
+
+func onlyAppliedBy(obj client.Object, owner string) bool {
+	managers := obj.GetManagedFields()
+	return len(managers) == 1 && managers[0].Manager == owner && managers[0].Operation == metav1.ManagedFieldsOperationApply &&
+		obj.GetGeneration() <= 1 && obj.GetDeletionTimestamp() == nil
+}

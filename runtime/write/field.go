@@ -1,0 +1,120 @@
+package write
+
+import (
+	"context"
+	"strings"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/opsgen/opsgen/runtime/internal/fields"
+	"github.com/opsgen/opsgen/runtime/internal/lookup"
+	"github.com/opsgen/opsgen/runtime/internal/record"
+	"github.com/opsgen/opsgen/runtime/window"
+)
+
+// The methods in this file write one field. Unlike a patch, they save no other
+// edit, so they need not tell edits from staleness.
+
+// AddFinalizer adds a finalizer to the stored object, keeping the others.
+func (c Client[T]) AddFinalizer(ctx context.Context, obj T, name string, opts ...Option) error {
+	w, err := c.begin(ctx, method{"AddFinalizer", "metadata", window.Metadata, patchOptions}, obj, opts)
+	if err != nil {
+		return err
+	}
+	return w.setField(ctx, obj, w.patchField, func(o client.Object) { controllerutil.AddFinalizer(o, name) })
+}
+
+// RemoveFinalizer removes a finalizer from the stored object, keeping the
+// others. It succeeds if the object is already gone.
+func (c Client[T]) RemoveFinalizer(ctx context.Context, obj T, name string, opts ...Option) error {
+	w, err := c.begin(ctx, method{"RemoveFinalizer", "metadata", window.Metadata, patchOptions}, obj, opts)
+	if err != nil {
+		return err
+	}
+	remove := func(o client.Object) { controllerutil.RemoveFinalizer(o, name) }
+	err = w.setField(ctx, obj, w.patchField, remove)
+	if (apierrors.IsNotFound(err) || apierrors.IsConflict(err)) && w.gone(ctx, obj) {
+		remove(obj)
+		return nil
+	}
+	return err
+}
+
+// Scale sets the number of replicas through the scale subresource, and refreshes obj.
+func (c Client[T]) Scale(ctx context.Context, obj T, replicas int32, opts ...Option) error {
+	w, err := c.begin(ctx, method{"Scale", "scale", window.Spec, patchOptions}, obj, opts)
+	if err != nil {
+		return err
+	}
+	set := func(o client.Object) {
+		// Where the field is not known, the response to the write brings it into obj.
+		tree, err := fields.Encode(o, window.Spec)
+		if err == nil && w.kind.ReplicasPath != "" && unstructured.SetNestedField(tree, int64(replicas), strings.Split(w.kind.ReplicasPath, ".")[1:]...) == nil {
+			if scaled, err := fields.Decode(tree, o); err == nil {
+				lookup.Assign(o, fields.With(o, scaled, window.Spec))
+			}
+		}
+	}
+	return w.setField(ctx, obj, func(ctx context.Context, stored lookup.Copy, want client.Object) (record.Response, error) {
+		if stored.Fake || w.kind.ReplicasPath != "" && !w.alwaysSend && fields.Changed(stored.Object, want, window.Spec) == 0 {
+			return w.patchField(ctx, stored, want) // the fake client cannot scale a custom resource
+		}
+		return w.sendScale(ctx, stored.Object, want, replicas)
+	}, set)
+}
+
+func (w call) sendScale(ctx context.Context, stored, want client.Object, replicas int32) (record.Response, error) {
+	r := record.Request{Base: stored.GetResourceVersion(), Before: stored}
+	data, err := fields.Marshal(fields.Tree{"metadata": fields.Tree{"resourceVersion": r.Base}, "spec": fields.Tree{"replicas": replicas}})
+	if err != nil {
+		return record.Response{}, err
+	}
+	r.Do = func(ctx context.Context, probe *record.Probe) (client.Object, error) {
+		// An unstructured request needs no Scale in the client's scheme.
+		obj, scale := w.UnstructuredStub(), &unstructured.Unstructured{}
+		scale.SetGroupVersionKind(autoscalingv1.SchemeGroupVersion.WithKind("Scale"))
+		err := w.Client.SubResource("scale").Patch(ctx, obj, client.RawPatch(types.MergePatchType, data), client.WithSubResourceBody(scale), probe)
+		return record.Scaled(scale, stored), err
+	}
+	res, err := w.send(ctx, r)
+	if res.Object = want; err == nil && !res.DryRun {
+		// The answer is a Scale, which does not show the object's new generation.
+		var live lookup.Copy
+		live, err = w.Live(ctx)
+		res.Object = live.Object
+	}
+	return res, err
+}
+
+func (w call) patchField(ctx context.Context, stored lookup.Copy, want client.Object) (record.Response, error) {
+	return w.patchTo(ctx, stored, want, 0)
+}
+
+// setField runs set on the stored object and writes the result, and then does the same to obj.
+func (w call) setField(ctx context.Context, obj client.Object,
+	write func(ctx context.Context, stored lookup.Copy, want client.Object) (record.Response, error), set func(client.Object),
+) error {
+	stored, err := w.Stored(ctx, obj)
+	if err != nil {
+		return err
+	}
+	base := w.Ancestor(ctx, obj, stored, nil)
+	res, stored, err := w.retry(ctx, obj, stored, func(stored lookup.Copy) (record.Response, error) {
+		want := fields.Clone(stored.Object)
+		set(want)
+		return write(ctx, stored, want)
+	})
+	if err != nil {
+		return err
+	}
+	// With no other edit in the section, obj can take all of it from the response.
+	written := w.sections &^ base.Unknown &^ fields.Changed(base.Object, obj, w.sections)
+	set(obj)
+	w.refresh(obj, base, stored.Object, res, written)
+	return nil
+}
