@@ -3,6 +3,8 @@ package opsctrl
 import (
 	"context"
 	"errors"
+	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -33,6 +35,7 @@ type Filter struct {
 	audit    bool
 	reports  []func(Finding)
 	watches  filter.Watches
+	logged   sync.Map // the places whose finding has been logged
 
 	running             atomic.Pointer[filter.Filter]
 	queues, reconcilers atomic.Int32
@@ -99,9 +102,9 @@ func (f *Filter) config(options controller.Options, name string) filter.Config {
 		gvk, _ := apiutil.GVKForObject(f.own, f.mgr.GetScheme())
 		config.Own = gvk.GroupKind()
 	}
-	config.Report = func(found filter.Finding, first bool) {
+	config.Report = func(found filter.Finding) {
 		finding := newFinding(found)
-		if first {
+		if _, logged := f.logged.LoadOrStore(fmt.Sprint(finding.Loop, finding.Writes), true); !logged {
 			finding.log(config.Log)
 		}
 		for _, report := range f.reports {

@@ -95,7 +95,7 @@ func (q *eventQueue) AddWithOpts(opts priorityqueue.AddOpts, reqs ...reconcile.R
 		q.queue.AddWithOpts(opts, reqs...)
 		return
 	}
-	for i := range reqs {
-		q.filter.Offer(&q.event, opts, reqs[i:i+1:i+1])
+	for _, req := range reqs {
+		q.filter.Offer(&q.event, opts, req)
 	}
 }

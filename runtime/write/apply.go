@@ -12,6 +12,7 @@ import (
 
 	"github.com/opsgen/opsgen/runtime/internal/fields"
 	"github.com/opsgen/opsgen/runtime/internal/lookup"
+	"github.com/opsgen/opsgen/runtime/internal/memory"
 	"github.com/opsgen/opsgen/runtime/internal/record"
 	"github.com/opsgen/opsgen/runtime/window"
 )
@@ -122,54 +123,46 @@ func (a applying) encode(obj client.Object) (fields.Tree, error) {
 }
 
 // run skips or sends the apply.
-func (a applying) run(ctx context.Context) (res record.Response, _ error) {
+func (a applying) run(ctx context.Context) (res record.Response, err error) {
 	a.body = a.foldStringData(a.body)
-	stored, err := a.lookUp(ctx)
-	if err != nil {
-		return res, err
-	}
-	if err := a.addController(stored); err != nil {
+	stored := a.Local(ctx, a.required)
+	if err := a.addController(); err != nil {
 		return res, err
 	}
 	holds := a.holds(stored)
-	// A copy that is not trusted, or lacks managedFields, cannot decide.
-	if stored.Source != lookup.Server && stored.Object != nil && (holds && !stored.Trusted() || !holds && a.undecided(stored)) {
+	if holds && !stored.Trusted() || !holds && a.worthARead(stored) {
 		if stored, err = a.LiveOrNone(ctx); err != nil {
 			return res, err
 		}
 		holds = a.holds(stored)
+	}
+	if a.parent != nil && stored.Source >= lookup.Earlier {
+		if err := a.setController(fields.Clone(stored.Object)); err != nil {
+			return res, err
+		}
 	}
 	if holds {
 		res, err = a.skip(ctx, stored)
 	} else {
 		res, err = a.sendLockedFirst(ctx, stored)
 	}
-	if err == nil && !res.DryRun {
-		res, err = a.finish(ctx, res)
+	if err != nil || res.DryRun {
+		return res, err
 	}
-	return res, err
+	return a.finish(ctx, res)
 }
 
-// lookUp returns the stored object, or no copy if it is missing or not worth a read.
-func (a applying) lookUp(ctx context.Context) (lookup.Copy, error) {
-	local := a.Local(ctx, a.required)
-	switch {
-	case local.Source >= lookup.Earlier:
-		return local, nil
-	case a.intent.Status():
-		return a.Live(ctx) // a status apply must not create, as it would a Service
-	case a.wake || a.parent != nil && !a.Watched():
-		return a.LiveOrNone(ctx)
-	case local.Object != nil:
-		return local, nil
-	case a.Watched() && !a.appliedBefore():
-		return local, nil // most likely it is new
+// worthARead reports whether the server's copy might show that the apply holds, although the local one does not.
+func (a applying) worthARead(local lookup.Copy) bool {
+	if local.Object == nil {
+		// An object that the cache lacks is most likely new, unless we have written it before.
+		return !a.Watched() || a.wake || memory.Named(a.Name).UID != ""
 	}
-	return a.LiveOrNone(ctx)
+	return len(local.Object.GetManagedFields()) == 0 && a.last(local.Object.GetUID()).Owner == ""
 }
 
 // addController puts the reference that [ControlledBy] asks for into the body.
-func (a applying) addController(stored lookup.Copy) error {
+func (a applying) addController() error {
 	if a.parent == nil {
 		return nil
 	}
@@ -179,11 +172,6 @@ func (a applying) addController(stored lookup.Copy) error {
 		return err
 	}
 	obj.Namespace, obj.Name = a.Name.Namespace, a.Name.Name
-	if stored.Source >= lookup.Earlier {
-		if err := a.setController(fields.Clone(stored.Object)); err != nil {
-			return err
-		}
-	}
 	if err := a.setController(obj); err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func (w call) createOrPatch(ctx context.Context, obj client.Object, edit func() 
 	var stored lookup.Copy
 	var err error
 	// If the cache lacks the object, the create is the quickest way to ask the server.
-	if w.Newest() != nil || !w.Watched() {
+	if w.Newest().Object != nil || !w.Watched() {
 		stored, err = w.Stored(ctx, w.Stub())
 	}
 	if stored.Object == nil && client.IgnoreNotFound(err) == nil {

@@ -54,7 +54,7 @@ func (c Client[T]) Evict(ctx context.Context, pod T, opts ...Option) error {
 }
 
 func (w call) delete(ctx context.Context, obj client.Object, do func(context.Context, *record.Probe) error) error {
-	_, err := w.send(ctx, record.Request{Verb: window.Deleted, UID: obj.GetUID(), Before: w.Newest(),
+	_, err := w.send(ctx, record.Request{Verb: window.Deleted, UID: obj.GetUID(), Before: w.Newest().Object,
 		Do: func(ctx context.Context, probe *record.Probe) (client.Object, error) { return nil, do(ctx, probe) }})
 	return err
 }

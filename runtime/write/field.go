@@ -99,11 +99,10 @@ func (w call) patchField(ctx context.Context, stored lookup.Copy, want client.Ob
 func (w call) setField(ctx context.Context, obj client.Object,
 	write func(ctx context.Context, stored lookup.Copy, want client.Object) (record.Response, error), set func(client.Object),
 ) error {
-	stored, err := w.Stored(ctx, obj)
+	stored, base, err := w.Find(ctx, obj, nil)
 	if err != nil {
 		return err
 	}
-	base := w.Ancestor(ctx, obj, stored, nil)
 	res, stored, err := w.retry(ctx, obj, stored, func(stored lookup.Copy) (record.Response, error) {
 		want := fields.Clone(stored.Object)
 		set(want)

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -56,8 +57,6 @@ func (a applying) last(uid types.UID) memory.Applied {
 	return memory.Applied{}
 }
 
-func (a applying) appliedBefore() bool { return len(memory.Named(a.Name)) > 0 }
-
 // reapplies reports whether obj is at the version that the owner's last apply left.
 func (a applying) reapplies(obj client.Object) bool {
 	return slices.ContainsFunc(memory.Of(a.Name, obj.GetUID()).Applies, func(last memory.Applied) bool {
@@ -97,18 +96,13 @@ func (a applying) holds(stored lookup.Copy) bool {
 	return ok && err == nil && fields.Holds(a.body, tree, owned)
 }
 
-// undecided reports whether the server's copy might show that the apply holds, although this one does not.
-func (a applying) undecided(stored lookup.Copy) bool {
-	return len(stored.Object.GetManagedFields()) == 0 && a.last(stored.Object.GetUID()).Owner == "" && !a.alwaysSend
-}
-
 // finish does what remains once the server holds the body.
 func (a applying) finish(ctx context.Context, res record.Response) (_ record.Response, err error) {
 	if last := a.last(res.Object.GetUID()); last.Version == res.Object.GetResourceVersion() && last.Body == a.bodyHash() {
 		return res, nil
 	}
 	if status, _ := a.body["status"].(fields.Tree); len(status) > 0 && a.sections == window.Whole {
-		if owned, ok := a.owned(res.Object); ok && !fields.Covers(owned, []string{"status"}) {
+		if owned, ok := a.owned(res.Object); ok && !fields.Touches(fields.Tree{"status": status}, owned) {
 			return res, a.statusIgnored()
 		}
 	}
@@ -153,13 +147,12 @@ var errApplyFresh = errors.New("the object has changed since it was read, and op
 // claims returns the body for an object that came from the server: what the owner
 // has applied before and what was edited since, and no default or field of another's.
 func (a applying) claims(ctx context.Context, obj client.Object) (_ fields.Tree, base lookup.Ancestor, _ error) {
-	stored, err := a.Stored(ctx, obj)
-	if client.IgnoreNotFound(err) != nil {
-		return nil, base, err
+	stored, base, err := a.Find(ctx, obj, nil)
+	if apierrors.IsNotFound(err) {
+		stored, base = lookup.Copy{Object: obj}, lookup.Ancestor{Object: obj}
 	} else if err != nil {
-		stored = lookup.Copy{Object: obj}
+		return nil, base, err
 	}
-	base = a.Ancestor(ctx, obj, stored, nil)
 	if a.reapplies(obj) && a.last(obj.GetUID()).State == fields.HashOf(obj, a.sections) {
 		base = lookup.Ancestor{Object: fields.With(base.Object, obj, a.sections), Unknown: base.Unknown &^ a.sections}
 	}

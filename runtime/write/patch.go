@@ -61,11 +61,10 @@ func (c Client[T]) patch(ctx context.Context, m method, obj T, edit func(T), opt
 // or nil. It returns obj's new ancestor, if that is known.
 func (w call) patch(ctx context.Context, obj, saved client.Object, edit func()) (client.Object, error) {
 	// Look up the stored object, and what obj was before it was edited in place.
-	stored, err := w.Stored(ctx, obj)
+	stored, base, err := w.Find(ctx, obj, saved)
 	if err != nil {
 		return nil, err
 	}
-	base := w.Ancestor(ctx, obj, stored, saved)
 	original := fields.Clone(obj)
 	var editedOn client.Object // the stored copy that obj's sections come from, once edit has run
 

@@ -122,9 +122,11 @@ func (w call) statusIgnored() error {
 
 // remember changes the facts about an object. They last as long as a watch has it.
 func (w call) remember(obj client.Object, change func(*memory.Facts)) {
-	memory.Update(w.NameOf(obj), obj.GetUID(), func(f *memory.Facts) {
+	name, uid := w.NameOf(obj), obj.GetUID()
+	memory.Update(name, uid, func(f *memory.Facts) {
 		if change(f); w.Pass != nil {
-			f.Cached = w.Pass.StillCached(w.NameOf(obj), obj.GetUID())
+			watches := w.Pass.Watches
+			f.Cached = func() bool { cached := watches.Cached(name, nil); return cached != nil && cached.GetUID() == uid }
 		}
 	})
 }

@@ -28,11 +28,10 @@ func (c Client[T]) update(ctx context.Context, m method, obj T, opts []Option) e
 		return err
 	}
 	w.noRetry = w.noRetry || !w.intent.Status()
-	stored, err := w.Stored(ctx, obj)
+	stored, base, err := w.Find(ctx, obj, nil)
 	if err != nil {
 		return err
 	}
-	base := w.Ancestor(ctx, obj, stored, nil)
 	res, stored, err := w.retry(ctx, obj, stored, func(stored lookup.Copy) (record.Response, error) {
 		version := obj.GetResourceVersion()
 		if !w.noRetry && generationMoved(obj, stored.Object) && base.Unknown&window.Status == 0 && fields.Changed(base.Object, stored.Object, window.Status) == 0 {

@@ -1,7 +1,6 @@
 package fields
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,13 +12,10 @@ import (
 
 // Change is one place at which two objects differ.
 type Change struct {
-	// Path is a list of member names, and of list items in square brackets.
-	Path     []string
+	// Path is, for example, status.conditions[Ready].reason.
+	Path     string
 	old, new Value
 }
-
-// String returns the path, as in status.conditions[Ready].reason.
-func (c Change) String() string { return strings.ReplaceAll(strings.Join(c.Path, "."), ".[", "[") }
 
 // Removes reports whether something that was there is gone.
 func (c Change) Removes() bool { return unset(c.new) }
@@ -41,49 +37,44 @@ func Changes(a, b client.Object, among window.Sections) (changes []Change) {
 			// What cannot be encoded shows as removed.
 			x, _ := Encode(a, section)
 			y, _ := Encode(b, section)
-			changes = appendChanges(changes, nil, x, y)
+			changes = appendChanges(changes, "", x, y)
 		}
 	}
 	return changes
 }
 
-func appendChanges(changes []Change, path []string, a, b Value) []Change {
+func appendChanges(changes []Change, path string, a, b Value) []Change {
 	if Equal(a, b) {
 		return changes
 	}
-	x, y, format := children(a, b)
-	if x == nil || y == nil {
-		return append(changes, Change{slices.Clone(path), a, b})
+	x, y := children(a), children(b)
+	if x == nil || y == nil || Equal(x, y) {
+		return append(changes, Change{strings.TrimPrefix(path, "."), a, b})
 	}
-	for _, name := range names(x, y) {
-		changes = appendChanges(changes, append(path, format(name)), member(x, name), member(y, name))
+	for _, step := range names(x, y) {
+		changes = appendChanges(changes, path+step, member(x, step), member(y, step))
 	}
 	return changes
 }
 
-// children returns the members or items of two values by name, and how to show a
-// name. It returns nil for values that can only be compared whole.
-func children(a, b Value) (x, y Tree, format func(string) string) {
-	before, wasList := a.([]Value)
-	after, isList := b.([]Value)
-	if !wasList || !isList {
-		x, _ = a.(Tree)
-		y, _ = b.(Tree)
-		return x, y, func(name string) string { return name }
-	}
-	bracket := func(name string) string { return "[" + name + "]" }
-	if key := listKey(before, after); key != "" {
-		if x, y = byID(before, key), byID(after, key); Equal(x, y) {
-			return nil, nil, nil // only the order changed
+// children returns a value's members or items by their steps in a path, or nil if it has none.
+func children(value Value) (out Tree) {
+	switch value := value.(type) {
+	case Tree:
+		out = Tree{}
+		for name, child := range value {
+			out["."+name] = child
 		}
-		return x, y, bracket
+	case []Value:
+		out = Tree{}
+		key := listKey(value)
+		for i, item := range value {
+			if key == "" {
+				out["["+strconv.Itoa(i)+"]"] = item
+			} else {
+				out["["+id(item, key)+"]"] = item
+			}
+		}
 	}
-	x, y = Tree{}, Tree{}
-	for i, item := range before {
-		x[strconv.Itoa(i)] = item
-	}
-	for i, item := range after {
-		y[strconv.Itoa(i)] = item
-	}
-	return x, y, bracket
+	return out
 }

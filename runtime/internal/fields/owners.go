@@ -50,21 +50,6 @@ func descend(set *Set, step fieldpath.PathElement) (inside *Set, has bool) {
 	return inside, has || set.Members.Has(step)
 }
 
-// Covers reports whether the set has the field at path. It looks no further than
-// the first list or atomic value.
-func Covers(set *Set, path []string) bool {
-	for _, name := range path {
-		if set == nil || name != "" && name[0] == '[' {
-			break
-		}
-		var has bool
-		if set, has = descend(set, fieldpath.FieldNameElement(name)); !has {
-			return false
-		}
-	}
-	return true
-}
-
 // Disowned returns the entry without the fields of a set.
 func Disowned(entry metav1.ManagedFieldsEntry, set *Set) (metav1.ManagedFieldsEntry, error) {
 	owned, err := Owned(entry)

@@ -49,6 +49,22 @@ func (e *Event) facts() window.Event {
 // object. It has not if the handler was given to a source on another cluster,
 // and then no gate protects the next pass.
 func (e *Event) inGatedCache() bool {
-	obj := e.Watch.look(e.name()).object
+	obj := e.Watch.Look(e.name()).Object
 	return obj != nil && obj.GetUID() == e.New.GetUID()
+}
+
+// changesSpec reports whether the object is new, has a new spec, or is being deleted.
+func (e *Event) changesSpec() bool {
+	if e.Type != window.Update || e.Old.GetDeletionTimestamp().IsZero() != e.New.GetDeletionTimestamp().IsZero() {
+		return true
+	}
+	return e.New.GetGeneration() != e.Old.GetGeneration() || e.New.GetGeneration() == 0 && e.sections()&window.Spec != 0
+}
+
+// cause names the event for the log.
+func (e *Event) cause() string {
+	if e.Type == window.Update && e.Old.GetResourceVersion() == e.New.GetResourceVersion() {
+		return "resync"
+	}
+	return [...]string{window.Add: "add", window.Update: "update", window.Delete: "delete"}[e.Type]
 }

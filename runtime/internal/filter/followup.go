@@ -2,8 +2,11 @@ package filter
 
 import (
 	"errors"
+	"go/token"
+	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -40,7 +43,7 @@ func (f *followUp) release(atRest bool) []Finding {
 }
 
 func (k *key) planFollowUp() {
-	if delay, due := k.followUp.decide.Next(k.filter.worksInSteps.Load()); due && k.filter.config.FollowUps {
+	if delay, due := k.followUp.decide.Next(k.filter.Eager); due && k.filter.FollowUps {
 		k.followUp.due = time.Now().Add(delay)
 		k.startFollowUp(time.Now())
 		k.setTimer()
@@ -54,7 +57,8 @@ func (k *key) startFollowUp(now time.Time) {
 	// A pass that is just beginning takes the follow-up's place.
 	if k.followUp.due = (time.Time{}); k.phase != admitted {
 		k.followUp.queued = true
-		k.enqueue("follow-up")
+		k.because("follow-up", nil)
+		k.enqueue()
 	}
 }
 
@@ -62,13 +66,13 @@ func (k *key) startFollowUp(now time.Time) {
 func (k *key) conclude(p *Pass, result reconcile.Result, err error, wake bool) {
 	//nolint:staticcheck // Requeue is deprecated, but reconcilers still return it.
 	retried := err != nil && !errors.Is(err, reconcile.TerminalError(nil)) || err == nil && result.Requeue && result.RequeueAfter <= 0
-	progress := k.followUp.decide.End(window.Outcome{FollowUp: p.followUp, Foreign: p.foreign, Retried: retried || wake, Work: p.work})
-	if p.followUp {
+	progress := k.followUp.decide.End(window.Outcome{FollowUp: p.FollowUp, Foreign: p.foreign, Retried: retried || wake, Work: p.work})
+	if p.FollowUp {
 		metrics.FollowUps.WithLabelValues(k.filter.name, strconv.FormatBool(progress != window.Settled)).Inc()
 	}
 	// With an event on its way, the work may have been for someone else's change.
 	if progress != window.Settled && !k.foreign {
-		k.filter.worksInSteps.Store(true)
+		k.filter.Eager = true
 		k.followUp.found(Finding{Request: k.req, Sites: k.followUp.sites, Work: p.work, Loop: progress == window.BeganLooping}, progress)
 	}
 	k.followUp.ready = k.followUp.ready || !p.updated || retried
@@ -94,7 +98,7 @@ func (k *key) keepRequeue(p *Pass, result reconcile.Result, retried bool) {
 	if result.RequeueAfter > 0 && !retried {
 		k.followUp.requeue = now.Add(result.RequeueAfter)
 	}
-	if p.followUp && !retried && earlier.After(now) && (result.RequeueAfter <= 0 || earlier.Before(k.followUp.requeue)) {
+	if p.FollowUp && !retried && earlier.After(now) && (result.RequeueAfter <= 0 || earlier.Before(k.followUp.requeue)) {
 		k.followUp.requeue = earlier
 		k.filter.queue.AddAfter(k.req, earlier.Sub(now))
 	}
@@ -109,11 +113,35 @@ type Finding struct {
 	Loop  bool
 }
 
-func (f *Filter) report(finding Finding) {
-	place := strconv.FormatBool(finding.Loop)
-	for _, site := range finding.Sites {
-		place += site.Position().String()
+// Site is the stack of a write. Taking one is cheap; most are never looked at.
+type Site [24]uintptr
+
+// Here returns the site of the current write.
+func Here() (site Site) {
+	runtime.Callers(2, site[:])
+	return site
+}
+
+const (
+	runtimePackages = "github.com/opsgen/opsgen/runtime/"
+	writePackage    = runtimePackages + "write."
+)
+
+// Position returns where the user's code made the write: the first frame that
+// is not opsgen's runtime, a generated client or controller-runtime.
+func (s Site) Position() token.Position {
+	frames := runtime.CallersFrames(s[:])
+	var method string // of package write, which a generated method of the same name calls
+	for {
+		frame, more := frames.Next()
+		name := frame.Function
+		switch {
+		case more && (strings.HasPrefix(name, writePackage) || strings.HasPrefix(name, runtimePackages+"internal/")):
+			method = name[strings.LastIndexByte(name, '.'):]
+		case more && (strings.HasSuffix(name, "Client"+method) || strings.HasPrefix(name, "sigs.k8s.io/controller-runtime/")):
+			method = "."
+		default:
+			return token.Position{Filename: frame.File, Line: frame.Line}
+		}
 	}
-	_, logged := f.logged.LoadOrStore(place, true)
-	f.config.Report(finding, !logged)
 }

@@ -1,12 +1,13 @@
 package filter
 
 import (
-	"sync"
+	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/opsgen/opsgen/runtime/internal/metrics"
 	"github.com/opsgen/opsgen/runtime/window"
 )
 
@@ -16,29 +17,30 @@ const (
 	idle phase = iota
 	admitted
 	running
-	ran
 )
+
+// urgentPriority is just above the default, and so overtakes no priority that a user has raised.
+const urgentPriority = 1
 
 // key is the state of one request key.
 type key struct {
 	filter *Filter
 	req    reconcile.Request
+	phase  phase
 
-	mu       sync.Mutex
 	window   window.Window[request]
 	followUp followUp
 	status   window.Coalescer
-	// statusOpts is how the last status event that was put off asked to be enqueued.
-	statusOpts priorityqueue.AddOpts
-	parked     *parking
-	timer      *time.Timer
-	trace      *causes
-	phase      phase
+	// parkedAt is when the key began to wait at the gate, if it waits.
+	parkedAt time.Time
+	// priority is what the key is enqueued with after the gate, or after a status event was put off.
+	priority *int
+	timer    *time.Timer
+	causes   *causes
 	// foreign says that someone else has asked for a pass since the last one began.
 	foreign bool
 	// urgent says that the key is queued at [urgentPriority] on opsgen's account.
-	urgent  bool
-	retired bool // removed from the filter; whoever locked it must look again
+	urgent bool
 }
 
 // request is a handler's wish to enqueue the key.
@@ -47,75 +49,43 @@ type request struct {
 	opts  priorityqueue.AddOpts
 }
 
-// unlock also retires the key if nothing is left to remember.
-func (k *key) unlock() {
-	atRest := k.phase == idle && k.parked == nil && k.window.Empty() && !k.followUp.pending()
-	findings := k.followUp.release(atRest)
-	if !k.retired && atRest && !k.urgent && k.trace == nil && k.status.Next(time.Now()).IsZero() {
-		k.retired = true
-		k.filter.keys.Delete(k.req)
-		if k.timer != nil {
-			k.timer.Stop()
-		}
-	}
-	k.mu.Unlock()
-	// The user's callbacks may take any time, so they run outside the lock.
-	for _, finding := range findings {
-		k.filter.report(finding)
-	}
-}
-
 // judged acts on the window's verdict.
 func (k *key) judged(r request, echoOf *window.Write) {
-	f := k.filter
-	if echoOf != nil && r.event.inGatedCache() {
-		k.dropEcho(echoOf)
+	f, e := k.filter, r.event
+	if echoOf != nil && e.inGatedCache() {
+		metrics.Events.WithLabelValues(f.name, "echo").Inc()
+		f.Log.V(1).Info("Dropped the echo of an own write", "request", k.req, "object", echoOf.Object, "intent", echoOf.Intent)
+		k.followUp.decide.Dropped(echoOf)
+		k.planFollowUp()
 		return
 	}
 	k.foreign = true
-	if f.debug.Enabled() {
-		k.causes().event(r.event)
-	}
-	if f.coalesces(k.req, r.event) {
-		enqueue := k.status.Offer(time.Now())
-		k.statusOpts = r.opts
-		k.setTimer()
-		if !enqueue {
-			f.coalesced.Inc()
+	k.because(e.cause(), e)
+	own := f.reconciles(k.req, e.name())
+	if f.CoalesceStatus > 0 && !own && e.Type == window.Update && e.sections() == window.Status {
+		defer k.setTimer()
+		if !k.status.Offer(time.Now()) {
+			k.keepPriority(r.opts.Priority)
+			metrics.Events.WithLabelValues(f.name, "coalesced").Inc()
 			return
 		}
 	}
-	if f.isUrgent(k.req, r) {
+	if own && r.opts.Priority == nil && e.changesSpec() {
 		k.urgent, r.opts.Priority = true, new(urgentPriority)
 	}
-	f.enqueued.Inc()
+	metrics.Events.WithLabelValues(f.name, "enqueued").Inc()
 	f.queue.AddWithOpts(r.opts, k.req)
 }
 
-func (k *key) dropEcho(echoOf *window.Write) {
-	f := k.filter
-	f.echoes.Inc()
-	if f.debug.Enabled() {
-		f.debug.Info("Dropped the echo of an own write",
-			"request", k.req.String(), "object", echoOf.Object.String(), "intent", echoOf.Intent.String())
+func (k *key) keepPriority(priority *int) {
+	if k.priority == nil || priority != nil && *priority > *k.priority {
+		k.priority = priority
 	}
-	k.followUp.decide.Dropped(echoOf)
-	k.planFollowUp()
-}
-
-func (k *key) causes() *causes {
-	if k.trace == nil {
-		k.trace = &causes{}
-	}
-	return k.trace
 }
 
 // enqueue adds the key for a reason of opsgen's own.
-func (k *key) enqueue(cause string) {
-	if k.filter.debug.Enabled() {
-		k.causes().list(cause, nil)
-	}
-	k.filter.queue.Add(k.req)
+func (k *key) enqueue() {
+	k.filter.queue.AddWithOpts(priorityqueue.AddOpts{Priority: k.priority}, k.req)
 }
 
 // tick does what has come due.
@@ -125,28 +95,18 @@ func (k *key) tick() {
 	k.unparkIfClear()
 	k.startFollowUp(now)
 	if k.status.Due(now) {
-		k.filter.queue.AddWithOpts(k.statusOpts, k.req)
+		k.enqueue()
 	}
 	k.setTimer()
 }
 
 // setTimer makes tick run when the next thing is due.
 func (k *key) setTimer() {
-	var first time.Time
-	for _, due := range [...]time.Time{k.window.NextExpiry(), k.followUp.due, k.status.Next(time.Now())} {
-		if first.IsZero() || !due.IsZero() && due.Before(first) {
-			first = due
-		}
+	if k.timer != nil {
+		k.timer.Stop()
 	}
-	switch {
-	case first.IsZero():
-	case k.timer != nil:
-		k.timer.Reset(time.Until(first))
-	default:
-		k.timer = time.AfterFunc(time.Until(first), func() {
-			k.mu.Lock()
-			defer k.unlock()
-			k.tick()
-		})
+	due := slices.DeleteFunc([]time.Time{k.window.NextExpiry(), k.followUp.due, k.status.Next(time.Now())}, time.Time.IsZero)
+	if len(due) > 0 {
+		k.timer = time.AfterFunc(time.Until(slices.MinFunc(due, time.Time.Compare)), func() { k.filter.with(k.req, (*key).tick) })
 	}
 }

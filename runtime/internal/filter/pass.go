@@ -6,6 +6,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -14,18 +17,17 @@ import (
 
 // Pass is one call of Reconcile.
 type Pass struct {
+	*Filter
 	Seen Seen
+	// FollowUp says that nothing but a follow-up asked for the pass, and foreign that someone else did.
+	FollowUp, foreign bool
 
-	key   *key
-	ended atomic.Bool // changes under the key's lock
-	// followUp says that nothing but a follow-up asked for the pass, and foreign that someone else did.
-	followUp, foreign bool
-
-	// The rest is guarded by the key's lock. updated says that the pass changed an
-	// object that was there, which is what a loop does.
+	req   reconcile.Request
+	ended atomic.Bool // changes under the filter's lock, which guards the rest
+	// updated says that the pass changed an object that was there, which is what a loop does.
+	updated bool
 	sites   []Site
 	work    []window.Work
-	updated bool
 }
 
 type passKey struct{}
@@ -46,102 +48,104 @@ func Began(ctx context.Context) bool {
 
 // Begin starts a pass and returns its context. It returns a nil pass unless the
 // gate has just admitted req: only that makes it safe to drop the pass's echoes.
-func (f *Filter) Begin(ctx context.Context, req reconcile.Request) (context.Context, *Pass) {
-	var p *Pass
+func (f *Filter) Begin(ctx context.Context, req reconcile.Request) (_ context.Context, p *Pass) {
 	var why *causes
-	if k := f.find(req); k != nil {
-		if k.phase == admitted {
-			why = k.trace
-			p = k.begin()
+	f.with(req, func(k *key) {
+		if k.phase != admitted {
+			return
 		}
-		k.unlock()
-	}
+		p, why = &Pass{Filter: f, req: req, FollowUp: k.followUp.queued && !k.foreign, foreign: k.foreign}, k.causes
+		k.phase, k.causes, k.foreign = running, nil, false
+		k.followUp.due, k.followUp.queued = time.Time{}, false
+		k.window.BeginPass()
+		k.followUp.decide.Begin()
+		k.status.Begin(time.Now())
+	})
 	if why != nil {
 		why.log(logf.FromContext(ctx).V(1))
 	}
-	if p != nil {
-		// The reconciler may read its object with the plain client, which tells us nothing.
-		p.Seen.own = window.Object{GroupKind: f.config.Own, Namespace: req.Namespace, Name: req.Name}
-		if obj, _ := p.Cached(p.Seen.own, nil); obj != nil {
-			p.Seen.Keep(p.Seen.own, Version{Object: obj})
-		}
+	// The reconciler may read its object with the plain client, which tells us nothing.
+	own := window.Object{GroupKind: f.Own, Namespace: req.Namespace, Name: req.Name}
+	if obj := f.Watches.Cached(own, nil); obj != nil && p != nil {
+		p.Seen.Keep(own, Version{Object: obj})
 	}
 	return context.WithValue(ctx, passKey{}, p), p
 }
 
-func (k *key) begin() *Pass {
-	p := &Pass{key: k, followUp: k.followUp.queued && !k.foreign, foreign: k.foreign}
-	k.phase, k.trace, k.foreign = running, nil, false
-	k.followUp.due, k.followUp.queued = time.Time{}, false
-	k.window.BeginPass()
-	k.followUp.decide.Begin()
-	k.status.Begin(time.Now())
-	return p
-}
-
 // End ends the pass. From now on, writes with its context are plain writes.
 func (p *Pass) End(result reconcile.Result, err error) {
-	k := p.key
-	k.mu.Lock()
-	defer k.unlock()
-	p.ended.Store(true)
+	p.with(p.req, func(k *key) {
+		p.ended.Store(true)
+		wake := k.window.EndPass(time.Now().Add(p.Deadline), k.judged)
+		k.conclude(p, result, err, wake)
+		if wake {
+			k.because("wake", nil)
+			k.enqueue()
+		}
+		k.tick()
+	})
 	p.Seen.clear()
-	k.phase = ran
-	wake := k.window.EndPass(time.Now().Add(k.filter.config.Deadline), k.judged)
-	k.conclude(p, result, err, wake)
-	if wake {
-		k.enqueue("wake")
-	}
-	k.tick()
 }
 
 // Sending announces a write. If it returns true, Answered must follow.
-func (p *Pass) Sending() bool {
-	p.key.mu.Lock()
-	defer p.key.mu.Unlock()
-	if p.ended.Load() {
-		return false
-	}
-	p.key.window.Sending()
-	return true
+func (p *Pass) Sending(name window.Object) (recorded bool) {
+	p.Watches.Cached(name, nil) // so that the kind's watches follow their informers from here on
+	p.with(p.req, func(k *key) {
+		if recorded = !p.ended.Load(); recorded {
+			k.window.Sending()
+		}
+	})
+	return recorded
 }
 
-// Answered records what a write proves, which is nil if it failed or changed nothing.
-func (p *Pass) Answered(write *window.Write) {
-	p.key.mu.Lock()
-	defer p.key.mu.Unlock()
-	if p.ended.Load() {
-		return
-	}
-	p.key.window.Answered(write, p.key.judged)
-	if write != nil {
-		p.key.sample(write.Result)
-	}
-}
-
-// IsFollowUp reports whether the pass's work is to be noted.
-func (p *Pass) IsFollowUp() bool { return p.followUp }
-
-// Changed notes, for findings, where a write was made and what it did.
-func (p *Pass) Changed(write *window.Write, work []window.Work) {
-	if !p.Config().FollowUps {
-		return
-	}
+// Answered records what a write proves, which is nil if it failed or changed
+// nothing. work is what it changed, if the pass is a follow-up.
+func (p *Pass) Answered(write *window.Write, work []window.Work) {
 	site := Here()
-	p.key.mu.Lock()
-	defer p.key.mu.Unlock()
-	p.work, p.updated = append(p.work, work...), p.updated || write.Verb == window.Updated
-	switch {
-	case slices.Contains(p.sites, site):
-	case write.Effect&window.OnOwnObject != 0:
-		p.sites = append(p.sites, site)
-	default:
-		p.sites = slices.Insert(p.sites, 0, site)
-	}
+	p.with(p.req, func(k *key) {
+		if p.ended.Load() {
+			return
+		}
+		if k.window.Answered(write, k.judged); write == nil {
+			return
+		}
+		k.sample(write.Result)
+		p.work, p.updated = append(p.work, work...), p.updated || write.Verb == window.Updated
+		switch {
+		case slices.Contains(p.sites, site):
+		case write.Effect&window.OnOwnObject != 0:
+			p.sites = append(p.sites, site)
+		default:
+			p.sites = slices.Insert(p.sites, 0, site)
+		}
+	})
 }
-
-// Config returns the controller's configuration.
-func (p *Pass) Config() *Config { return &p.key.filter.config }
 
 // Controller returns the controller's name.
-func (p *Pass) Controller() string { return p.key.filter.name }
+func (p *Pass) Controller() string { return p.name }
+
+// Reconciles reports whether name may be the object being reconciled.
+func (p *Pass) Reconciles(name window.Object) bool { return p.reconciles(p.req, name) }
+
+// WokenBy reports whether any change to obj is sure to enqueue the pass's key.
+func (p *Pass) WokenBy(name window.Object, obj client.Object) bool {
+	owner := metav1.GetControllerOfNoCopy(obj)
+	itself := name.Name == p.req.Name && name.Namespace == p.req.Namespace
+	child := owner != nil && owner.Name == p.req.Name && (p.req.Namespace == "" || p.req.Namespace == name.Namespace) &&
+		schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind() == p.Own
+	return slices.ContainsFunc(p.Watches.of(name.GroupKind), func(w *Watch) bool { return w.Role == For && itself || w.Role == Owns && child })
+}
+
+// ManagerWatch returns the watch that has a kind, as like's Go type, in the cache
+// that c is likely to read, or nil. A client that shares the manager's mapper probably wraps its client.
+func (p *Pass) ManagerWatch(c client.Client, kind schema.GroupKind, like client.Object) *Watch {
+	for _, w := range p.Watches.of(kind) {
+		if sameType(like, w.Prototype) && Identical(w.Cache, p.Cluster.GetCache()) && Identical(c.RESTMapper(), p.Cluster.GetRESTMapper()) {
+			return w
+		}
+	}
+	return nil
+}
+
+// GaveUp reports a write that the pass waited for in vain.
+func (p *Pass) GaveUp(write *window.Write) { p.atDeadline(write) }

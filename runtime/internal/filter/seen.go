@@ -1,7 +1,6 @@
 package filter
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 	"sync"
@@ -23,15 +22,8 @@ const (
 type Seen struct {
 	mu      sync.Mutex
 	objects map[window.Object]History
-	// own is the name of the reconciled object, whose copies are always kept.
-	own window.Object
-	// held lists the copies that take memory of their own, oldest first.
-	held  []heldCopy
-	bytes int
-}
-
-type heldCopy struct {
-	name  window.Object
+	// held lists, oldest first, the objects whose copies take memory of their own.
+	held  []window.Object
 	bytes int
 }
 
@@ -39,10 +31,10 @@ type heldCopy struct {
 type History struct {
 	// Written is the last write, or nil.
 	Written *Written
-	// Latest is the newest copy that the server has sent, or nil.
-	Latest *Version
 	// Versions holds the copies that the caller's objects may have come from.
 	Versions []Version
+
+	bytes int
 }
 
 // Written is a write that the server has accepted.
@@ -67,7 +59,7 @@ func (s *Seen) Of(name window.Object) History {
 	return s.objects[name]
 }
 
-// Writes returns the last write to each object of a kind, in order of name.
+// Writes returns the last write to each object of a kind.
 func (s *Seen) Writes(kind schema.GroupKind) (writes []*Written) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -76,70 +68,49 @@ func (s *Seen) Writes(kind schema.GroupKind) (writes []*Written) {
 			writes = append(writes, history.Written)
 		}
 	}
-	slices.SortFunc(writes, func(a, b *Written) int {
-		return cmp.Or(cmp.Compare(a.Object.Namespace, b.Object.Namespace), cmp.Compare(a.Object.Name, b.Object.Name))
-	})
 	return writes
-}
-
-// Keep notes a copy that the caller's object now comes from.
-func (s *Seen) Keep(name window.Object, v Version) {
-	s.update(name, v, func(*History) {})
-}
-
-// Fetched notes a copy that the server has just sent.
-func (s *Seen) Fetched(name window.Object, v Version) {
-	s.update(name, v, func(h *History) {
-		// Concurrent requests may be answered in any order.
-		if h.Latest == nil || h.Latest.Object.GetUID() != v.Object.GetUID() ||
-			!window.AtLeast(h.Latest.Object.GetResourceVersion(), v.Object.GetResourceVersion()) {
-			h.Latest = &v
-		}
-	})
 }
 
 // Wrote notes a write.
 func (s *Seen) Wrote(w *Written) {
-	s.update(w.Object, Version{}, func(h *History) {
-		last := h.Written
-		if last == nil || last.UID != w.UID || w.Result == "" || last.Result != "" && !window.AtLeast(last.Result, w.Result) {
+	s.update(w.Object, func(h *History) {
+		// Concurrent writes may be answered in any order.
+		if last := h.Written; last == nil || last.UID != w.UID || w.Result == "" || last.Result != "" && !window.AtLeast(last.Result, w.Result) {
 			h.Written = w
 		}
 	})
 }
 
-func (s *Seen) update(name window.Object, v Version, change func(*History)) {
-	var bytes int
-	if v.Client != nil && name != s.own {
-		bytes = sizeOf(v.Object)
+// Keep notes a copy of an object.
+func (s *Seen) Keep(name window.Object, v Version) {
+	if slices.ContainsFunc(s.Of(name).Versions, func(old Version) bool { return old.Object == v.Object }) {
+		return
 	}
+	bytes := v.size()
+	s.update(name, func(h *History) {
+		if h.Versions = append(slices.Clip(h.Versions), v); len(h.Versions) > maxVersions {
+			// The first stays, since callers keep the copy that they began with.
+			h.Versions, bytes = slices.Delete(h.Versions, 1, 2), 0
+		}
+		if h.bytes == 0 && bytes > 0 {
+			s.held = append(s.held, name)
+		}
+		h.bytes, s.bytes = h.bytes+bytes, s.bytes+bytes
+	})
+}
+
+func (s *Seen) update(name window.Object, change func(*History)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	history := s.objects[name]
-	change(&history)
-	if v.Object != nil && !slices.ContainsFunc(history.Versions, func(old Version) bool { return old.Object == v.Object }) {
-		history.Versions = append(slices.Clip(history.Versions), v)
-	}
-	if len(history.Versions) > maxVersions {
-		// The first stays, since callers keep the copy that they began with.
-		history.Versions = slices.Delete(history.Versions, 1, 2)
-	}
 	if s.objects == nil {
 		s.objects = map[window.Object]History{}
 	}
+	history := s.objects[name]
+	change(&history)
 	s.objects[name] = history
-	if bytes > 0 {
-		s.hold(heldCopy{name, bytes})
-	}
-}
-
-// hold accounts for a copy, and drops the oldest while there are too many bytes.
-func (s *Seen) hold(c heldCopy) {
-	s.held, s.bytes = append(s.held, c), s.bytes+c.bytes
-	for s.bytes > maxBytes && len(s.held) > 1 {
-		oldest := s.held[0]
-		s.held, s.bytes = s.held[1:], s.bytes-oldest.bytes
-		s.objects[oldest.name] = History{Written: s.objects[oldest.name].Written}
+	for ; s.bytes > maxBytes && len(s.held) > 1; s.held = s.held[1:] {
+		oldest := s.objects[s.held[0]]
+		s.objects[s.held[0]], s.bytes = History{Written: oldest.Written}, s.bytes-oldest.bytes
 	}
 }
 
@@ -149,10 +120,14 @@ func (s *Seen) clear() {
 	s.objects, s.held, s.bytes = nil, nil, 0
 }
 
-func sizeOf(obj client.Object) int {
-	if builtIn, ok := obj.(interface{ Size() int }); ok {
+// size estimates the memory that keeping v takes.
+func (v Version) size() int {
+	if v.Client == nil {
+		return 0
+	}
+	if builtIn, ok := v.Object.(interface{ Size() int }); ok {
 		return builtIn.Size()
 	}
-	data, _ := json.Marshal(obj) // it came from JSON
+	data, _ := json.Marshal(v.Object) // it came from JSON
 	return len(data)
 }

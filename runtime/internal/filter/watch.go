@@ -3,6 +3,7 @@ package filter
 import (
 	"context"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -36,9 +37,8 @@ type Watch struct {
 	Prototype client.Object
 	Role      Role
 
-	all       *Watches
-	informer  atomic.Pointer[cache.Informer]
-	withdrawn atomic.Bool
+	all      *Watches
+	informer atomic.Pointer[cache.Informer]
 	// progress maps a namespace to the resourceVersion of its newest event. It
 	// serves caches that have a store for each namespace, and show none of them.
 	progress sync.Map
@@ -52,9 +52,9 @@ func (w *Watch) name(obj client.Object) window.Object {
 // gate would ask the wrong informer, so the watch is withdrawn.
 func (w *Watch) Accepts(obj client.Object) bool {
 	if !sameType(obj, w.Prototype) {
-		w.withdrawn.Store(true)
+		w.all.withdraw(w)
 	}
-	return !w.withdrawn.Load()
+	return slices.Contains(w.all.of(w.GVK.GroupKind()), w)
 }
 
 func sameType(a, b client.Object) bool { return reflect.TypeOf(a) == reflect.TypeOf(b) }
@@ -72,7 +72,7 @@ func (w *Watch) synced() cache.Informer {
 	}
 	informer := *w.informer.Load()
 	if informer.IsStopped() {
-		w.withdrawn.Store(true) // the user removed it, or the manager has stopped
+		w.all.withdraw(w) // the user removed it, or the manager has stopped
 		return nil
 	}
 	if !informer.HasSynced() {
@@ -86,13 +86,13 @@ func (w *Watch) synced() cache.Informer {
 func (w *Watch) listen(informer cache.Informer) {
 	_, singleStore := informer.(toolscache.SharedInformer)
 	stored := func(event any) {
-		if obj, ok := event.(client.Object); ok && !singleStore {
-			// An initial list comes in any order, so keep the highest version.
-			if !window.AtLeast(w.progressIn(obj.GetNamespace()), obj.GetResourceVersion()) {
-				w.progress.Store(obj.GetNamespace(), obj.GetResourceVersion())
-			}
+		// An initial list comes in any order, so keep the highest version.
+		if obj, ok := event.(client.Object); ok && !singleStore && !window.AtLeast(w.progressIn(obj.GetNamespace()), obj.GetResourceVersion()) {
+			w.progress.Store(obj.GetNamespace(), obj.GetResourceVersion())
 		}
-		w.all.moved()
+		if f := w.all.filter.Load(); f != nil {
+			f.cacheMoved()
+		}
 	}
 	// This fails only if the informer has stopped, which synced finds out next.
 	_, _ = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
@@ -116,43 +116,116 @@ func (w *Watch) progressIn(namespace string) string {
 	return version
 }
 
-// sight is what a cache can say of one object.
-type sight struct {
-	// object is the cache's own copy, which must not be changed, or nil.
-	object client.Object
+// Sight is what a cache can say of one object.
+type Sight struct {
+	// Object is the cache's own copy, which must not be changed, or nil.
+	Object client.Object
 	// progress is the resourceVersion up to which every event has been stored, if known.
 	progress string
-	// unsynced says that the cache cannot be read yet, and outside that it does
+	// unsynced says that the cache cannot be read yet, and Outside that it does
 	// not cover the object's namespace.
-	unsynced, outside bool
+	unsynced, Outside bool
 }
 
-func (w *Watch) look(name window.Object) sight {
+// Look asks the cache about an object.
+func (w *Watch) Look(name window.Object) Sight {
 	informer := w.synced()
 	if informer == nil {
-		return sight{unsynced: true, outside: w.withdrawn.Load()}
+		return Sight{unsynced: true, Outside: !slices.Contains(w.all.of(name.GroupKind), w)}
 	}
 	// Progress is read first: the other way round, it could cover an event that the object lacks.
 	if single, ok := informer.(toolscache.SharedInformer); ok {
 		progress := single.GetStore().LastStoreSyncResourceVersion()
 		item, _, _ := single.GetStore().GetByKey(toolscache.NewObjectName(name.Namespace, name.Name).String())
 		obj, _ := item.(client.Object)
-		return sight{object: obj, progress: progress}
+		return Sight{Object: obj, progress: progress}
 	}
 	progress, obj := w.progressIn(name.Namespace), fields.Blank(w.Prototype)
 	obj.GetObjectKind().SetGroupVersionKind(w.GVK)
 	err := w.Cache.Get(context.Background(), client.ObjectKey{Namespace: name.Namespace, Name: name.Name}, obj, client.UnsafeDisableDeepCopy)
 	if err != nil {
-		return sight{progress: progress, outside: !apierrors.IsNotFound(err)}
+		return Sight{progress: progress, Outside: !apierrors.IsNotFound(err)}
 	}
-	return sight{object: obj, progress: progress}
+	return Sight{Object: obj, progress: progress}
 }
 
-// shows reports whether a reader of the cache would see the write, or never can.
-func (s sight) shows(write *window.Write) bool {
+// Shows reports whether a reader of the cache would see the write, or never can.
+func (s Sight) Shows(write *window.Write) bool {
 	cached := window.Cached{Progress: s.progress}
-	if obj := s.object; obj != nil {
+	if obj := s.Object; obj != nil {
 		cached.UID, cached.Version, cached.Deleting = string(obj.GetUID()), obj.GetResourceVersion(), obj.GetDeletionTimestamp() != nil
 	}
-	return s.outside || !s.unsynced && write.In(cached)
+	return s.Outside || !s.unsynced && write.In(cached)
 }
+
+// Watches lists what a controller watches. No other kind is ever asked of a
+// cache, since asking would start an informer.
+type Watches struct {
+	mu     sync.RWMutex
+	byKind map[schema.GroupKind][]*Watch
+	// filter hears of every event, once the controller runs.
+	filter atomic.Pointer[Filter]
+}
+
+// Add registers a watch.
+func (ws *Watches) Add(w *Watch) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	if w.all = ws; ws.byKind == nil {
+		ws.byKind = map[schema.GroupKind][]*Watch{}
+	}
+	ws.byKind[w.GVK.GroupKind()] = append(ws.byKind[w.GVK.GroupKind()], w)
+}
+
+// withdraw removes a watch whose informer the gate must not ask.
+func (ws *Watches) withdraw(w *Watch) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	ws.byKind[w.GVK.GroupKind()] = slices.DeleteFunc(slices.Clone(ws.byKind[w.GVK.GroupKind()]), func(other *Watch) bool { return other == w })
+}
+
+func (ws *Watches) of(kind schema.GroupKind) []*Watch {
+	ws.mu.RLock()
+	defer ws.mu.RUnlock()
+	return ws.byKind[kind]
+}
+
+// Cached returns a cache's own copy of an object, or nil. It prefers like's Go type, unless like is nil.
+func (ws *Watches) Cached(name window.Object, like client.Object) (found client.Object) {
+	for _, w := range ws.of(name.GroupKind) {
+		if obj := w.Look(name).Object; obj != nil && (found == nil || sameType(obj, like)) {
+			found = obj
+		}
+	}
+	return found
+}
+
+// presence answers the gate's question for every cache of the written kind.
+func (ws *Watches) presence(write *window.Write) window.Presence {
+	var holders, strangers []cache.Cache
+	for _, w := range ws.of(write.Object.GroupKind) {
+		switch sight := w.Look(write.Object); {
+		case sight.Shows(write) && sight.Object != nil:
+			holders = append(holders, w.Cache)
+		case sight.Shows(write):
+		case sight.Object != nil || sight.unsynced:
+			return window.Missing
+		default:
+			strangers = append(strangers, w.Cache)
+		}
+	}
+	// Informers of one cache cover the same objects, so there a stranger is only late.
+	late := func(c cache.Cache) bool {
+		return len(holders) == 0 || slices.ContainsFunc(holders, func(holder cache.Cache) bool { return Identical(holder, c) })
+	}
+	switch {
+	case len(strangers) == 0:
+		return window.Present
+	case slices.ContainsFunc(strangers, late):
+		return window.Missing
+	}
+	return window.PresentInOne
+}
+
+// Identical is == for interfaces whose values may not be comparable.
+func Identical[T comparable](a, b T) bool { return reflect.ValueOf(a).Comparable() && a == b }

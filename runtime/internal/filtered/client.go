@@ -53,7 +53,7 @@ func (c call) send(ctx context.Context, verb window.Verb, base string, do func(c
 	r := record.Request{Verb: verb, Intent: c.intent, Base: record.Lock(base), UID: c.obj.GetUID(), Wake: c.wake}
 	r.GenerateName, r.Apply = c.obj.GetGenerateName(), c.apply
 	if verb != window.Created {
-		r.Before = c.Newest()
+		r.Before = c.Newest().Object
 	}
 	r.Do = func(ctx context.Context, probe *record.Probe) (client.Object, error) {
 		if err := do(ctx, probe); err != nil || verb == window.Deleted {
@@ -130,3 +130,29 @@ func (f Client) SubResource(name string) client.SubResourceClient {
 		client.SubResourceWriter
 	}{inner, subresource{SubResourceWriter: inner, client: f.Client, name: name}}
 }
+
+// Wake is a client option that changes no request, and asks for another pass.
+type Wake struct{}
+
+func (Wake) wakes() {}
+
+// ApplyToCreate implements client.CreateOption.
+func (Wake) ApplyToCreate(*client.CreateOptions) {}
+
+// ApplyToUpdate implements client.UpdateOption.
+func (Wake) ApplyToUpdate(*client.UpdateOptions) {}
+
+// ApplyToPatch implements client.PatchOption.
+func (Wake) ApplyToPatch(*client.PatchOptions) {}
+
+// ApplyToApply implements client.ApplyOption.
+func (Wake) ApplyToApply(*client.ApplyOptions) {}
+
+// ApplyToSubResourceUpdate implements client.SubResourceUpdateOption.
+func (Wake) ApplyToSubResourceUpdate(*client.SubResourceUpdateOptions) {}
+
+// ApplyToSubResourcePatch implements client.SubResourcePatchOption.
+func (Wake) ApplyToSubResourcePatch(*client.SubResourcePatchOptions) {}
+
+// ApplyToSubResourceApply implements client.SubResourceApplyOption.
+func (Wake) ApplyToSubResourceApply(*client.SubResourceApplyOptions) {}

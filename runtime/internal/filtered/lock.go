@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -23,7 +24,7 @@ import (
 // do is to lock on version unless that is empty.
 func (c call) lockFirst(ctx context.Context, do func(ctx context.Context, version string, probe *record.Probe) error) error {
 	version := record.Lock(c.answer.GetResourceVersion())
-	if newest := c.Newest(); version == "" && newest != nil {
+	if newest := c.Newest().Object; version == "" && newest != nil {
 		version = newest.GetResourceVersion()
 	} else if version == "" && c.wake {
 		// Without a version a no-op looks like a change, and would wake for ever.
@@ -64,67 +65,37 @@ func (c call) patch(ctx context.Context, patch client.Patch, send func(context.C
 	})
 }
 
-// members keeps values as they were written, so that numbers lose no digits.
-type members = map[string]json.RawMessage
-
 // readLock returns the version that a patch is locked on, or else how to lock
 // it. It returns neither for a patch that has to go as it is.
 func readLock(typ types.PatchType, data []byte) (given string, lock func(version string) ([]byte, error)) {
-	if typ == types.JSONPatchType {
-		return readJSONPatchLock(data)
-	}
 	if typ == types.ApplyPatchType && !json.Valid(data) {
 		data, _ = yaml.YAMLToJSONStrict(data) // the server will report it
 	}
-	var top members
-	metadata := members{}
-	if json.Unmarshal(data, &top) != nil || top == nil ||
-		top["metadata"] != nil && (json.Unmarshal(top["metadata"], &metadata) != nil || metadata == nil) {
+	var (
+		steps fields.Patch
+		tree  fields.Tree
+	)
+	switch {
+	case typ == types.JSONPatchType && kjson.Unmarshal(data, &steps) == nil && len(steps) < fields.MaxOperations:
+		for _, step := range slices.Backward(steps) {
+			if path := step["path"]; step["op"] != "test" && (path == "/metadata/resourceVersion" || path == "/metadata" || path == "") {
+				given, _ = step["value"].(string) // anything but a string is no lock
+				return given, nil
+			}
+		}
+		return "", steps.Encode
+	case typ == types.JSONPatchType || kjson.Unmarshal(data, &tree) != nil || tree == nil:
 		return "", nil
 	}
-	if raw, ok := metadata["resourceVersion"]; ok {
-		_ = json.Unmarshal(raw, &given) // anything but a string is no lock
+	metadata, isTree := tree["metadata"].(fields.Tree)
+	_, hasMetadata := tree["metadata"]
+	if version, locked := metadata["resourceVersion"]; locked || hasMetadata && !isTree {
+		given, _ = version.(string)
 		return given, nil
 	}
-	return "", func(version string) (_ []byte, err error) {
-		if metadata["resourceVersion"], err = fields.Marshal(version); err == nil {
-			top["metadata"], err = fields.Marshal(metadata)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return fields.Marshal(top)
-	}
-}
-
-func readJSONPatchLock(data []byte) (given string, lock func(version string) ([]byte, error)) {
-	const path = "/metadata/resourceVersion"
-	type step struct {
-		Op    string          `json:"op"`
-		Path  string          `json:"path"`
-		Value json.RawMessage `json:"value"`
-	}
-	var (
-		steps []step
-		raw   []json.RawMessage
-	)
-	if json.Unmarshal(data, &steps) != nil || json.Unmarshal(data, &raw) != nil || len(steps) >= fields.MaxOperations {
-		return "", nil
-	}
-	for _, s := range slices.Backward(steps) {
-		if s.Op != "test" && (s.Path == path || s.Path == "/metadata" || s.Path == "") {
-			if s.Path == path && (s.Op == "add" || s.Op == "replace") {
-				_ = json.Unmarshal(s.Value, &given) // anything but a string is no lock
-			}
-			return given, nil
-		}
-	}
 	return "", func(version string) ([]byte, error) {
-		last, err := fields.Marshal(fields.Tree{"op": "replace", "path": path, "value": version})
-		if err != nil {
-			return nil, err
-		}
-		return fields.Marshal(append(slices.Clip(raw), last))
+		_ = unstructured.SetNestedField(tree, version, "metadata", "resourceVersion") // metadata is an object, or absent
+		return fields.Marshal(tree)
 	}
 }
 

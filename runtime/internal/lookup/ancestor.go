@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -22,47 +23,46 @@ type Ancestor struct {
 	Unknown window.Sections
 }
 
-// Ancestor finds the ancestor of obj by its uid and resourceVersion. saved is an
-// earlier copy of obj to fall back on, or nil.
-func (t Target) Ancestor(ctx context.Context, obj client.Object, stored Copy, saved client.Object) Ancestor {
-	if obj.GetResourceVersion() == "" {
-		return Ancestor{Object: fields.Blank(obj)}
+// Find returns the stored copy for a write of obj, and obj's ancestor. saved is
+// an earlier copy of obj to fall back on, or nil.
+func (t Target) Find(ctx context.Context, obj, saved client.Object) (Copy, Ancestor, error) {
+	stored, err := t.Stored(ctx, obj)
+	if err != nil || obj.GetResourceVersion() == "" {
+		return stored, Ancestor{Object: fields.Blank(obj)}, err
 	}
 	candidates := t.versions(obj)
-	if sameVersion(stored.Object, obj) && !slices.ContainsFunc(candidates, func(v filter.Version) bool { return v.Object == stored.Object }) {
+	if stored.Source == Server && t.Pass == nil && sameVersion(stored.Object, obj) {
 		candidates = append(candidates, filter.Version{Object: stored.Object, Client: t.Client})
 	}
 	if len(candidates) == 0 && saved != nil && SameState(saved, obj) {
-		return Ancestor{Object: saved}
+		return stored, Ancestor{Object: saved}, nil
 	}
 	best := nearest(obj, candidates)
-	reference := stored.Object
-	if best.Object != nil {
-		reference = best.Object
-	}
 	// What a cached object lacks may have been hidden by a transform, not deleted
 	// by the caller. The cache that it came from knows.
-	mayBeCutDown := fromCache(obj) && (best.Object == nil || best.Client != nil) && lacks(obj, reference)
-	if mayBeCutDown {
-		best = nearest(obj, append(candidates, t.clientsView(ctx, obj)...))
+	mayBeCutDown := func(sections window.Sections) bool {
+		return fromCache(obj) && slices.ContainsFunc(fields.Changes(cmp.Or(best.Object, stored.Object), obj, sections), fields.Change.Removes)
+	}
+	if (best.Object == nil || best.Client != nil) && mayBeCutDown(window.Whole) {
+		// If the caller set TypeMeta by hand, there may be no informer, and no right to start one.
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		if view := t.Stub(); t.fromClient(ctx, view) == nil && sameVersion(view, obj) {
+			best = nearest(obj, append(candidates, filter.Version{Object: view}))
+		}
 	}
 	if best.Object != nil {
-		return Ancestor{Object: best.Object}
+		return stored, Ancestor{Object: best.Object}, nil
 	}
-	return infer(obj, stored.Object, mayBeCutDown && lacksIn(obj, reference, window.Spec))
-}
-
-// infer works out what it can of the ancestor from a later version.
-func infer(obj, stored client.Object, specMayBeCutDown bool) Ancestor {
-	a := Ancestor{Object: stored, Unknown: fields.Changed(obj, stored, window.Whole)}
-	if obj.GetGeneration() != 0 && obj.GetGeneration() == stored.GetGeneration() && !specMayBeCutDown {
+	// All that is left is to infer what can be from a later version.
+	a := Ancestor{Object: stored.Object, Unknown: fields.Changed(obj, stored.Object, window.Whole)}
+	if obj.GetGeneration() != 0 && obj.GetGeneration() == stored.Object.GetGeneration() && !mayBeCutDown(window.Spec) {
 		a.Unknown &^= window.Spec
 	}
-	// The status was first written after obj was read.
-	if a.Unknown&window.Status != 0 && len(obj.GetManagedFields()) > 0 && !StatusWritten(obj) && StatusWritten(stored) {
-		a.Object, a.Unknown = fields.With(stored, fields.Blank(obj), window.Status), a.Unknown&^window.Status
+	if a.Unknown&window.Status != 0 && len(obj.GetManagedFields()) > 0 && !StatusWritten(obj) && StatusWritten(stored.Object) {
+		a.Object, a.Unknown = fields.With(a.Object, fields.Blank(obj), window.Status), a.Unknown&^window.Status
 	}
-	return a
+	return stored, a, nil
 }
 
 // StatusWritten reports whether managedFields show a write to the status subresource.
@@ -83,7 +83,7 @@ func (t Target) Remember(ancestor client.Object) {
 		return
 	}
 	v := filter.Version{Object: ancestor, Client: t.Client}
-	if cached, _ := t.Pass.Cached(t.Name, ancestor); cached == ancestor {
+	if ancestor == t.cached() {
 		v.Client = nil
 	}
 	t.Pass.Seen.Keep(t.NameOf(ancestor), v)
@@ -99,21 +99,10 @@ func (t Target) versions(obj client.Object) (found []filter.Version) {
 			found = append(found, v)
 		}
 	}
-	if cached, _ := t.Pass.Cached(t.Name, obj); found == nil && cached != nil && sameVersion(cached, obj) {
+	if cached := t.cached(); found == nil && t.sameType(cached) && sameVersion(cached, obj) {
 		return []filter.Version{{Object: cached}}
 	}
 	return found
-}
-
-// clientsView returns what the client's Get gives, if that is obj's version.
-func (t Target) clientsView(ctx context.Context, obj client.Object) []filter.Version {
-	// If the caller set TypeMeta by hand, there may be no informer, and no right to start one.
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	if view := t.fromClient(ctx); view != nil && sameVersion(view, obj) {
-		return []filter.Version{{Object: view}}
-	}
-	return nil
 }
 
 // nearest returns the copy from which obj differs least, or no copy. One version
@@ -137,9 +126,3 @@ func nearest(obj client.Object, candidates []filter.Version) (best filter.Versio
 // fromCache reports whether obj may have been read from a cache. Such a read
 // sets TypeMeta, and one from the server clears it.
 func fromCache(obj client.Object) bool { return obj.GetObjectKind().GroupVersionKind().Kind != "" }
-
-func lacks(obj, other client.Object) bool { return lacksIn(obj, other, window.Whole) }
-
-func lacksIn(obj, other client.Object, sections window.Sections) bool {
-	return slices.ContainsFunc(fields.Changes(other, obj, sections), fields.Change.Removes)
-}

@@ -35,12 +35,14 @@ func Get(ctx context.Context, c client.Client, key client.ObjectKey, obj client.
 	}
 	written := t.Pass.Seen.Of(t.Name).Written
 	if written == nil || shows(got, written) && (got != nil || t.sameCluster(written)) {
-		t.rememberRead(got)
+		if got != nil {
+			t.rememberRead(got)
+		}
 		return readErr
 	}
 	// Only a cache can be late. Its NotFound names the kind, where the server's names the resource.
 	status, _ := errors.AsType[*apierrors.StatusError](readErr)
-	late := got != nil || status != nil && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == t.GVK.Kind && !t.Pass.CaughtUp(written, obj)
+	late := got != nil || status != nil && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == t.GVK.Kind && !t.caughtUp(written)
 	now, err := t.catchUp(ctx, got, written, late)
 	if err == nil {
 		Assign(obj, now)
@@ -48,17 +50,20 @@ func Get(ctx context.Context, c client.Client, key client.ObjectKey, obj client.
 	return err
 }
 
-// rememberRead keeps the ancestor of an object that was just read, if there is one.
+// rememberRead keeps the ancestor of an object that was just read.
 func (t Target) rememberRead(obj client.Object) {
-	if obj == nil {
-		return
-	}
 	_, loose := obj.(runtime.Unstructured)
 	if loose || !fromCache(obj) {
 		t.Remember(fields.Clone(obj)) // which is cheap beside a request
-	} else if cached, _ := t.Pass.Cached(t.Name, obj); cached != nil && sameVersion(cached, obj) {
+	} else if cached := t.cached(); t.sameType(cached) && sameVersion(cached, obj) {
 		t.Pass.Seen.Keep(t.Name, filter.Version{Object: cached})
 	}
+}
+
+// caughtUp reports whether a read from the manager's cache is known to be no older than a write.
+func (t Target) caughtUp(w *filter.Written) bool {
+	watch := t.Pass.ManagerWatch(w.Client, t.Name.GroupKind, t.like)
+	return watch != nil && watch.Look(w.Object).Shows(&w.Write)
 }
 
 func (t Target) sameCluster(w *filter.Written) bool {
@@ -72,8 +77,8 @@ func (t Target) catchUp(ctx context.Context, got client.Object, w *filter.Writte
 	if got != nil {
 		sameObject = string(got.GetUID()) == w.UID
 	}
-	if latest := t.Pass.Seen.Of(t.Name).Latest; late && sameObject && w.Result != "" && latest != nil && t.sameType(latest.Object) && shows(latest.Object, w) {
-		return fields.Clone(latest.Object), nil
+	if newest := t.Newest().Object; late && sameObject && w.Result != "" && t.sameType(newest) {
+		return fields.Clone(newest), nil
 	}
 	live, err := t.Live(ctx)
 	if err != nil {
@@ -93,7 +98,7 @@ func List(ctx context.Context, c client.Client, list client.ObjectList, item cli
 	// Asked first: whatever the cache has now, the list will have.
 	t = t.located(ctx)
 	late := slices.DeleteFunc(t.Pass.Seen.Writes(t.Name.GroupKind), func(w *filter.Written) bool {
-		return t.Name.Namespace != "" && w.Object.Namespace != t.Name.Namespace || t.Pass.CaughtUp(w, item)
+		return t.Name.Namespace != "" && w.Object.Namespace != t.Name.Namespace || t.caughtUp(w)
 	})
 	// Only a list from the server has a resourceVersion, and that needs no correcting.
 	if err := c.List(ctx, list, opts...); err != nil || list.GetResourceVersion() != "" {
@@ -112,7 +117,8 @@ func List(ctx context.Context, c client.Client, list client.ObjectList, item cli
 		return err
 	}
 	for _, item := range items {
-		t.at(item.(client.Object)).rememberRead(item.(client.Object))
+		t.Name = t.NameOf(item.(client.Object))
+		t.rememberRead(item.(client.Object))
 	}
 	if len(late) == 0 {
 		return nil
@@ -121,11 +127,6 @@ func List(ctx context.Context, c client.Client, list client.ObjectList, item cli
 		return err
 	}
 	return meta.SetList(list, items)
-}
-
-func (t Target) at(obj client.Object) Target {
-	t.Name = t.NameOf(obj)
-	return t
 }
 
 // overlay corrects a cached list's items by writes that the cache may lack.
@@ -168,20 +169,20 @@ func (t Target) await(ctx context.Context, late []*filter.Written) {
 	arrived := func(w *filter.Written) bool {
 		t.Name = w.Object
 		got := t.Stub()
-		err := t.Client.Get(ctx, t.key(), got, noWait{})
+		err := t.fromClient(ctx, got)
 		if apierrors.IsNotFound(err) {
-			return shows(nil, w) || t.Pass.CaughtUp(w, t.like)
+			return shows(nil, w) || t.caughtUp(w)
 		}
 		// Any other error means that this cache cannot hold the object.
-		return err != nil || shows(got, w) || w.Result == "" && got.GetDeletionTimestamp() != nil || t.Pass.CaughtUp(w, t.like)
+		return err != nil || shows(got, w) || w.Result == "" && got.GetDeletionTimestamp() != nil || t.caughtUp(w)
 	}
-	err := wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, t.Pass.Config().Deadline, true, func(context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, t.Pass.Deadline, true, func(context.Context) (bool, error) {
 		for len(late) > 0 && arrived(late[0]) {
 			late = late[1:]
 		}
 		return len(late) == 0, nil
 	})
 	if err != nil && ctx.Err() == nil {
-		t.Pass.GaveUp(late[0])
+		t.Pass.GaveUp(&late[0].Write)
 	}
 }

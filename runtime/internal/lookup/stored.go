@@ -49,12 +49,12 @@ func (c Copy) Trusted() bool { return c.Source >= Watched }
 // Live reads the object from the server, whatever caching the client does. A
 // plain Get could be stale, and could start an informer.
 func (t Target) Live(ctx context.Context) (Copy, error) {
-	raw := &unstructured.Unstructured{}
-	err := t.Client.SubResource("").Get(ctx, t.address(raw), raw)
+	raw := t.UnstructuredStub()
+	err := t.Client.SubResource("").Get(ctx, raw, raw)
 	fake := err != nil && ctx.Err() == nil && !fromNetwork(err)
 	if fake {
 		// The fake client has no such subresource, and no cache either.
-		err = t.Client.Get(ctx, t.key(), t.address(raw))
+		err = t.Client.Get(ctx, t.key(), raw)
 	}
 	if err != nil {
 		return Copy{}, err
@@ -67,8 +67,8 @@ func (t Target) Live(ctx context.Context) (Copy, error) {
 		obj.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{}) // as the client's own live reads do
 	}
 	if t.Pass != nil {
-		t.Pass.Seen.Fetched(t.Name, filter.Version{Object: obj, Client: t.Client})
-		if cached, _ := t.Pass.Cached(t.Name, nil); cached != nil && sameVersion(cached, obj) {
+		t.Pass.Seen.Keep(t.Name, filter.Version{Object: obj, Client: t.Client})
+		if cached := t.cached(); cached != nil && sameVersion(cached, obj) {
 			memory.SetStale(t.Name, obj.GetUID(), false)
 		}
 	}
@@ -88,27 +88,24 @@ func fromNetwork(err error) bool {
 	return errors.As(err, &status) || errors.As(err, &transport)
 }
 
-// Newest returns the newest copy that the pass has of an object of this name, or
-// nil. It may be of any Go type, and from another cluster than the client's.
-func (t Target) Newest() client.Object {
-	if t.Pass == nil {
-		return nil
-	}
-	return t.newest().Object
-}
+// cached returns a cache's own copy of the object, or nil.
+func (t Target) cached() client.Object { return t.Pass.Watches.Cached(t.Name, t.like) }
 
-func (t Target) newest() filter.Version {
-	cached, _ := t.Pass.Cached(t.Name, t.like)
-	if cached == nil {
-		cached, _ = t.Pass.Cached(t.Name, nil)
+// Newest returns the newest copy that the pass has of an object of this name, if
+// any. It may be of any Go type, and from another cluster than the client's.
+func (t Target) Newest() (newest filter.Version) {
+	if t.Pass == nil {
+		return newest
 	}
 	history := t.Pass.Seen.Of(t.Name)
-	newest := filter.Version{Object: cached}
-	if latest := history.Latest; latest != nil && (cached == nil || !newer(cached, latest.Object)) {
-		newest = *latest
+	newest.Object = t.cached()
+	for _, v := range history.Versions {
+		if v.Client != nil && (newest.Object == nil || !newer(newest.Object, v.Object)) {
+			newest = v
+		}
 	}
 	// The pass may have deleted the object, or dropped the response to its write.
-	if w := history.Written; w != nil && newest.Object != nil && !shows(newest.Object, w) {
+	if history.Written != nil && !shows(newest.Object, history.Written) {
 		return filter.Version{}
 	}
 	return newest
@@ -116,53 +113,39 @@ func (t Target) newest() filter.Version {
 
 // Local returns the newest copy that can be had without a request. obj is the caller's object.
 func (t Target) Local(ctx context.Context, obj client.Object) Copy {
-	if t.Pass == nil {
+	newest := t.Newest()
+	found, uid := newest.Object, obj.GetUID()
+	if found == nil {
 		return Copy{}
 	}
-	newest := t.newest()
-	found, uid := newest.Object, obj.GetUID()
+	// Without a uid, only the client can show that it reaches this object, and not
+	// another of its name in another cluster. Its copy is also the one that its caller would get.
+	if uid == "" && newest.Client != nil && filter.Identical(newest.Client, t.Client) {
+		uid = found.GetUID()
+	} else if uid == "" && t.Watched() {
+		if view := t.Stub(); t.fromClient(ctx, view) == nil && view.GetUID() == found.GetUID() {
+			if uid = view.GetUID(); !newer(found, view) {
+				found = view
+			}
+		}
+	}
 	switch {
-	case found == nil:
-		return Copy{}
-	case !t.sameType(found), uid != "" && uid != found.GetUID(), uid == "" && !t.reaches(ctx, newest):
+	case !t.sameType(found) || uid != found.GetUID():
 		return Copy{Object: found, Source: SameName}
-	case t.Pass.WokenBy(t.Name, found) && !memory.Of(t.Name, found.GetUID()).Stale:
+	case t.Pass.WokenBy(t.Name, found) && !memory.Of(t.Name, uid).Stale:
 		return Copy{Object: found, Source: Watched}
 	}
 	return Copy{Object: found, Source: Earlier}
 }
 
-// reaches reports whether the client would write to the object that v is a copy
-// of, and not to another of its name in another cluster.
-func (t Target) reaches(ctx context.Context, v filter.Version) bool {
-	if v.Client != nil && filter.Identical(t.Client, v.Client) {
-		return true
-	}
-	if v.Client == nil && t.Pass.OnlyLocal(t.Name.GroupKind) && filter.Identical(t.Client, t.Pass.Config().Cluster.GetClient()) {
-		return true
-	}
-	view := t.fromManager(ctx)
-	return view != nil && view.GetUID() == v.Object.GetUID()
-}
-
-// fromManager returns the object as the client's Get gives it, or nil. It asks
-// only if that is cheap and starts no informer: the client shares the manager's
-// mapper, and so probably wraps its client, and the manager's cache has the kind.
-func (t Target) fromManager(ctx context.Context) client.Object {
-	if !t.Watched() {
-		return nil
-	}
-	return t.fromClient(ctx)
-}
-
 // Watched reports whether the controller watches the object, as the caller's Go
-// type, in the cache that the client is likely to read.
+// type, in the cache that the client is likely to read. A Get then starts no informer.
 func (t Target) Watched() bool {
 	if t.Pass == nil {
 		return false
 	}
-	_, watched := t.Pass.Cached(t.Name, t.like)
-	return watched && t.Pass.OnlyLocal(t.Name.GroupKind) && filter.Identical(t.Client.RESTMapper(), t.Pass.Config().Cluster.GetRESTMapper())
+	w := t.Pass.ManagerWatch(t.Client, t.Name.GroupKind, t.like)
+	return w != nil && !w.Look(t.Name).Outside
 }
 
 // noWait is a client.GetOption for opsgen's own reads, which must not wait for a cache to catch up.
@@ -170,43 +153,23 @@ type noWait struct{}
 
 func (noWait) ApplyToGet(options *client.GetOptions) { NoConsistency(options) }
 
-func (t Target) fromClient(ctx context.Context) client.Object {
-	if obj := t.Stub(); t.Client.Get(ctx, t.key(), obj, noWait{}) == nil {
-		return obj
-	}
-	return nil
+func (t Target) fromClient(ctx context.Context, obj client.Object) error {
+	return t.Client.Get(ctx, t.key(), obj, noWait{})
 }
 
 // Stored returns a copy on which a write of obj, the caller's object, can be
 // built and locked. It reads the server only if the pass has none.
 func (t Target) Stored(ctx context.Context, obj client.Object) (Copy, error) {
-	local := t.Local(ctx, obj)
-	if local.Source < Earlier {
-		local = Copy{}
-	}
-	fetched := local.Source != None && t.newest().Client != nil
-	if obj.GetResourceVersion() == "" {
-		if fetched {
-			return local, nil
-		}
-		// The cache's copy may be cut down where the client's would not be.
-		if view := t.fromManager(ctx); view != nil && local.Source != None && sameVersion(view, local.Object) {
-			return Copy{Object: view, Source: local.Source}, nil
-		}
-		return t.Live(ctx)
-	}
-	if local.Source != None && newer(local.Object, obj) {
-		if fetched {
-			return local, nil
-		}
-		return t.Live(ctx)
-	}
-	view := nearest(obj, t.versions(obj))
+	local, view := t.Local(ctx, obj), nearest(obj, t.versions(obj))
+	usable := local.Source >= Earlier
 	// An object from the server may differ from the cache's copy by what a transform hides.
-	if view.Object == nil || view.Client == nil && !fromCache(obj) && fields.Differing(obj, view.Object, window.Whole) != 0 {
+	sameOrigin := func(v filter.Version) bool { return v.Client != nil || fromCache(obj) }
+	switch {
+	case usable && (obj.GetResourceVersion() == "" || newer(local.Object, obj) && sameOrigin(t.Newest())):
+		return local, nil
+	case view.Object == nil, usable && newer(local.Object, obj), !sameOrigin(view) && fields.Differing(obj, view.Object, window.Whole) != 0:
 		return t.Live(ctx)
-	}
-	if local.Source != None && sameVersion(local.Object, obj) {
+	case usable && sameVersion(local.Object, obj):
 		return Copy{Object: view.Object, Source: local.Source}, nil
 	}
 	return Copy{Object: view.Object, Source: Earlier}, nil

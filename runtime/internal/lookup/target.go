@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -48,8 +47,8 @@ func named(ctx context.Context, c client.Client, like client.Object, key client.
 // located corrects the namespace to the one that the client will use, so that
 // the object is found among the pass's writes and in the cache.
 func (t Target) located(ctx context.Context) Target {
-	switch {
-	case t.clusterScoped():
+	switch namespaced, err := apiutil.IsGVKNamespaced(t.GVK, t.Client.RESTMapper()); {
+	case err == nil && !namespaced:
 		t.Name.Namespace = ""
 	case t.Name.Namespace == "" && t.Pass != nil:
 		// A namespaced client fills in its namespace. Without a name, no request is made.
@@ -59,20 +58,6 @@ func (t Target) located(ctx context.Context) Target {
 		t.Name.Namespace = nameless.GetNamespace()
 	}
 	return t
-}
-
-// namespacedKinds spares the mapper, which takes longer than a skipped write does.
-var namespacedKinds sync.Map // schema.GroupKind to nothing
-
-func (t Target) clusterScoped() bool {
-	if _, known := namespacedKinds.Load(t.Name.GroupKind); known {
-		return false
-	}
-	namespaced, err := apiutil.IsGVKNamespaced(t.GVK, t.Client.RESTMapper())
-	if namespaced {
-		namespacedKinds.Store(t.Name.GroupKind, struct{}{})
-	}
-	return err == nil && !namespaced
 }
 
 // NameOf returns the name of another object of the target's kind.

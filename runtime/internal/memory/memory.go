@@ -1,10 +1,8 @@
 // Package memory keeps the facts about an object that outlive a pass. They are
 // tied to its uid, so they hold for every client and controller in the process.
-// Losing a fact costs a request, never a write.
 package memory
 
 import (
-	"slices"
 	"sync"
 	"time"
 
@@ -13,7 +11,7 @@ import (
 	"github.com/opsgen/opsgen/runtime/window"
 )
 
-// Lifetime is how long facts are kept, at least, after they last changed.
+// Lifetime is how long facts are kept after they last changed, unless a watch has the object.
 const Lifetime = 10 * time.Minute
 
 // Facts is what is known of one object. Its slices must be replaced, not changed.
@@ -29,7 +27,7 @@ type Facts struct {
 	// deletion. Until then the facts do not expire. It may be nil.
 	Cached func() bool
 
-	expires time.Time
+	expiry *time.Timer
 }
 
 // Applied describes one owner's last apply to an object or to its status.
@@ -44,29 +42,24 @@ type Applied struct {
 }
 
 var (
-	// objects maps a name to an immutable []Facts, which has several entries if
-	// several clusters have the name. Unlike a map, a sync.Map shrinks.
-	objects sync.Map
-
-	mu       sync.Mutex // for changes only
-	sweeping bool
+	objects sync.Map   // window.Object to Facts; unlike a map, it shrinks
+	mu      sync.Mutex // for changes only
 )
 
-// Named returns the facts about each object of a name.
-func Named(name window.Object) []Facts {
+// Named returns the facts about the last object of a name that had any.
+func Named(name window.Object) Facts {
 	found, _ := objects.Load(name)
-	list, _ := found.([]Facts)
-	return list
+	facts, _ := found.(Facts)
+	return facts
 }
 
-// Of returns the facts about one object.
+// Of returns the facts about an object.
 func Of(name window.Object, uid types.UID) Facts {
-	for _, facts := range Named(name) {
-		if facts.UID == uid {
-			return facts
-		}
+	facts := Named(name)
+	if facts.UID != uid {
+		return Facts{UID: uid, expiry: facts.expiry}
 	}
-	return Facts{UID: uid}
+	return facts
 }
 
 // Update changes the facts about an object. One with no uid has none.
@@ -77,12 +70,18 @@ func Update(name window.Object, uid types.UID, change func(*Facts)) {
 	mu.Lock()
 	defer mu.Unlock()
 	facts := Of(name, uid)
-	change(&facts)
-	facts.expires = time.Now().Add(Lifetime)
-	objects.Store(name, append(without(name, uid), facts))
-	if !sweeping {
-		sweeping = true
-		time.AfterFunc(Lifetime, sweep)
+	if change(&facts); facts.expiry == nil {
+		facts.expiry = time.AfterFunc(Lifetime, func() { expire(name) })
+	}
+	facts.expiry.Reset(Lifetime)
+	objects.Store(name, facts)
+}
+
+func expire(name window.Object) {
+	if facts := Named(name); facts.Cached != nil && facts.Cached() {
+		facts.expiry.Reset(Lifetime)
+	} else {
+		Forget(name, facts.UID)
 	}
 }
 
@@ -97,32 +96,8 @@ func SetStale(name window.Object, uid types.UID, stale bool) {
 func Forget(name window.Object, uid types.UID) {
 	mu.Lock()
 	defer mu.Unlock()
-	if rest := without(name, uid); len(rest) > 0 {
-		objects.Store(name, rest)
-	} else {
+	if facts := Named(name); facts.UID == uid && uid != "" {
+		facts.expiry.Stop()
 		objects.Delete(name)
-	}
-}
-
-func without(name window.Object, uid types.UID) []Facts {
-	return slices.DeleteFunc(slices.Clone(Named(name)), func(f Facts) bool { return f.UID == uid })
-}
-
-// sweep frees expired facts. It runs only while there are facts.
-func sweep() {
-	for name, list := range objects.Range {
-		for _, facts := range list.([]Facts) {
-			if !time.Now().Before(facts.expires) && (facts.Cached == nil || !facts.Cached()) {
-				Forget(name.(window.Object), facts.UID)
-			}
-		}
-	}
-	mu.Lock()
-	defer mu.Unlock()
-	sweeping = false
-	for range objects.Range {
-		sweeping = true
-		time.AfterFunc(Lifetime/2, sweep)
-		break
 	}
 }

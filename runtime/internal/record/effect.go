@@ -18,7 +18,7 @@ func effect(pass *filter.Pass, r Request, write *window.Write, after client.Obje
 	if r.Wake {
 		e = window.Wakes
 	}
-	if !pass.Own(write.Object) {
+	if !pass.Reconciles(write.Object) {
 		return e
 	}
 	e |= window.OnOwnObject
@@ -45,11 +45,11 @@ func specChanged(before, after client.Object) bool {
 	return fields.Changed(before, asTypeOf(before, after), window.Spec) != 0
 }
 
-// work lists what a write changed, if its pass is a follow-up.
-func work(pass *filter.Pass, r Request, write *window.Write, after client.Object) (found []window.Work) {
+// workOf lists what a write changed, if its pass is a follow-up.
+func workOf(pass *filter.Pass, r Request, write *window.Write, after client.Object) (found []window.Work) {
 	whole := func(what string) []window.Work { return []window.Work{{Object: write.Object, Path: what}} }
 	switch {
-	case !pass.IsFollowUp():
+	case !pass.FollowUp:
 		return nil
 	case write.Result == "":
 		return whole("deleted")
@@ -66,7 +66,7 @@ func work(pass *filter.Pass, r Request, write *window.Write, after client.Object
 	}
 	for _, change := range changes {
 		if !change.MovesTimestamp() {
-			found = append(found, window.Work{Object: write.Object, Path: change.String()})
+			found = append(found, window.Work{Object: write.Object, Path: change.Path})
 		}
 	}
 	return found

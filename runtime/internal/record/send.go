@@ -67,15 +67,15 @@ func Sending(ctx context.Context) bool { return ctx.Value(sendingKey{}) != nil }
 // Send makes one request, and records it.
 func Send(ctx context.Context, t lookup.Target, r Request) (Response, error) {
 	var write *window.Write
+	var work []window.Work
 	known := window.Request{Object: t.Name, GenerateName: r.GenerateName, UID: string(r.UID), Base: r.Base, Verb: r.Verb, Intent: r.Intent.Sections}
 	if r.Before != nil && (r.UID == "" || r.UID == r.Before.GetUID()) {
 		known.UID, known.Before = string(r.Before.GetUID()), r.Before.GetResourceVersion()
 	}
-	recording := t.Pass != nil && t.Pass.Sending()
+	recording := t.Pass != nil && t.Pass.Sending(t.Name)
 	if recording {
-		defer func() { t.Pass.Answered(write) }()
+		defer func() { t.Pass.Answered(write, work) }()
 		ctx = context.WithValue(ctx, sendingKey{}, true)
-		t.Pass.Cached(t.Name, nil) // from now on, the watches note how far they have got
 	}
 
 	probe := &Probe{forceDryRun: r.DryRun, fieldOwner: r.FieldOwner}
@@ -100,28 +100,28 @@ func Send(ctx context.Context, t lookup.Target, r Request) (Response, error) {
 		})
 	}
 	if recording {
-		tellPass(t, r, write, obj)
+		work = tellPass(t, r, write, obj)
 	}
 	// The fake client answers an apply that creates with no resourceVersion.
 	return Response{Object: obj, Changed: write != nil || obj.GetResourceVersion() == ""}, nil
 }
 
 // tellPass lets the pass's later reads, writes and follow-up take a write into
-// account. write is nil if it changed nothing, and obj is nil after a delete.
-func tellPass(t lookup.Target, r Request, write *window.Write, obj client.Object) {
+// account, and returns its work. write is nil if it changed nothing, and obj is nil after a delete.
+func tellPass(t lookup.Target, r Request, write *window.Write, obj client.Object) []window.Work {
 	var labels map[string]string
 	if obj != nil {
 		labels = obj.GetLabels()
-		t.Pass.Seen.Fetched(t.NameOf(obj), filter.Version{Object: obj, Client: t.Client})
+		t.Pass.Seen.Keep(t.NameOf(obj), filter.Version{Object: obj, Client: t.Client})
 	}
 	if write == nil {
-		return
+		return nil
 	}
 	// From here on the gate waits for this write, and so for any lost one before it.
 	memory.SetStale(write.Object, types.UID(write.UID), false)
 	write.Effect = effect(t.Pass, r, write, obj)
 	t.Pass.Seen.Wrote(&filter.Written{Write: *write, Client: t.Client, Labels: labels})
-	t.Pass.Changed(write, work(t.Pass, r, write, obj))
+	return workOf(t.Pass, r, write, obj)
 }
 
 // Count counts one attempt at a write.
