@@ -102,14 +102,6 @@ func whyNoStatusSubresource(status section, m marks) string {
 	return ""
 }
 
-// whyNoReplicasPath gives a reason if the runtime could not tell how many replicas an object has.
-func (k *kind) whyNoReplicasPath() string {
-	if k.replicasPath == "" {
-		return "no +" + scaleMarker + " marker gives the specpath of its replicas"
-	}
-	return ""
-}
-
 const verbsLeftOut = "the type's +genclient tags leave out the verbs"
 
 // whyNoVerbs returns a reason if the API lacks any of verbs for k, and otherwise "".

@@ -188,7 +188,7 @@ func (k *kind) subresourceMethods() []method {
 		methods = append(methods, method{
 			name:    "Scale",
 			doc:     "sets the replicas of obj through its scale subresource, and\nbrings obj up to date.",
-			missing: cmp.Or(k.whyNoVerbs("get"), k.whyNoReplicasPath()),
+			missing: k.whyNoVerbs("get"),
 			params:  writeParams(k.objParam(), param{name: "replicas", typ: jen.Int32()}),
 		})
 	}

@@ -36,6 +36,12 @@ func (c FleetClient) Get(ctx context.Context, key client.ObjectKey) (*apiv1.Flee
 	return c.client.Get(ctx, key)
 }
 
+// Scale sets the replicas of obj through its scale subresource, and
+// brings obj up to date.
+func (c FleetClient) Scale(ctx context.Context, obj *apiv1.Fleet, replicas int32, opts ...write.Option) error {
+	return c.client.Scale(ctx, obj, replicas, opts...)
+}
+
 // PodClient reads and writes Pod objects of k8s.io/api/core/v1.
 type PodClient struct {
 	client write.Client[*corev1.Pod]
