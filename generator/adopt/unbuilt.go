@@ -2,6 +2,7 @@ package adopt
 
 import (
 	"bytes"
+	"cmp"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -13,15 +14,30 @@ import (
 	"github.com/opsgen/opsgen/generator/internal/code"
 )
 
-// mockedWrite matches an expected write in the words of gomock and of testify.
-var mockedWrite = regexp.MustCompile(`(EXPECT\(\)\.\s*|\.On\(")(Create|Update|Delete|Status)\b`)
+// mockedMethods match a method of the client that a test replaces, and capture its name.
+var mockedMethods = []*regexp.Regexp{
+	regexp.MustCompile(`EXPECT\(\)\.\s*(\w+)\(`),                         // gomock
+	regexp.MustCompile(`\.On\("(\w+)"`),                                  // testify
+	regexp.MustCompile(`(?m)^func \(.*?\) (\w+)\([^)]*\.Object\b`),       // by hand
+	regexp.MustCompile(`(\w+):\s+func\(\s*[^)]*\.(?:WithWatch|Client),`), // interceptor.Funcs
+	regexp.MustCompile(`(?m)^func \(.*?\) (Status)\(\) \w+\.\w+Writer`),
+}
+
+// mockOf returns a test that replaces the method which a write calls, or "".
+func (p *project) mockOf(write code.PlainWrite) string {
+	mocks := p.unbuiltOf(write.Call.Pkg).mocks
+	if write.Access.Exists() {
+		return cmp.Or(mocks[write.Access.Method()], mocks["SubResource"+write.Verb])
+	}
+	return mocks[write.Verb]
+}
 
 // unbuilt is what matters in a package's tests and its files for other build tags, which are not type-checked.
 type unbuilt struct {
 	// names are declared there, so an import must not have them.
 	names map[string]bool
-	// mock is a test that expects particular calls of the client, if there is one.
-	mock string
+	// mocks gives a test that replaces a method of the client, by the method's name.
+	mocks map[string]string
 }
 
 func (p *project) unbuiltOf(pkg *code.Package) unbuilt {
@@ -30,7 +46,7 @@ func (p *project) unbuiltOf(pkg *code.Package) unbuilt {
 	}
 	loaded := p.loaded[pkg.Types.Path()]
 	entries, _ := os.ReadDir(loaded.Dir) // The package was just read from there.
-	found := unbuilt{names: map[string]bool{}}
+	found := unbuilt{names: map[string]bool{}, mocks: map[string]string{}}
 	for _, entry := range entries {
 		path := filepath.Join(loaded.Dir, entry.Name())
 		if filepath.Ext(path) != ".go" || slices.Contains(loaded.GoFiles, path) {
@@ -41,8 +57,13 @@ func (p *project) unbuiltOf(pkg *code.Package) unbuilt {
 		if file, err := parser.ParseFile(token.NewFileSet(), path, source, parser.SkipObjectResolution); err == nil && file.Name.Name == loaded.Name {
 			addDeclared(found.names, file)
 		}
-		if mockedWrite.Match(source) && bytes.Contains(source, []byte(code.Ctrl)) {
-			found.mock = p.relative(path)
+		if !bytes.Contains(source, []byte(code.Ctrl)) {
+			continue
+		}
+		for _, pattern := range mockedMethods {
+			for _, match := range pattern.FindAllSubmatch(source, -1) {
+				found.mocks[string(match[1])] = p.relative(path)
+			}
 		}
 	}
 	p.unbuilt[pkg] = found

@@ -96,8 +96,9 @@ func (r *rewriter) obstacle(write code.PlainWrite) string {
 		return "a caller gives it a context that is not Reconcile's"
 	case call.InGoroutine():
 		return "its goroutine may outlive the reconcile"
-	case r.unbuiltOf(call.Pkg).mock != "":
-		return "a typed write makes other calls of the client than the mock in " + r.unbuiltOf(call.Pkg).mock + " expects"
+	}
+	if test := r.mockOf(write); test != "" {
+		return test + " mocks it, and a typed write uses the client differently"
 	}
 	if why := r.lacksMethod(write, *k); why != "" {
 		return why
