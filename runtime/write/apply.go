@@ -107,6 +107,12 @@ func (c Client[T]) applyObject(ctx context.Context, m method, obj T, owner clien
 		}
 	}
 	res, err := a.run(ctx)
+	if record.VersionConflict(err) && a.intent.Status() {
+		if live, _ := a.Live(ctx); live.Object != nil && a.outlivesSpecEdit(obj, base, live.Object) {
+			a.required = live.Object
+			res, err = a.run(ctx)
+		}
+	}
 	switch {
 	case err != nil:
 		return err
@@ -146,7 +152,8 @@ func (a applying) run(ctx context.Context) (res record.Response, err error) {
 	} else {
 		res, err = a.sendLockedFirst(ctx, stored)
 	}
-	if err != nil || res.DryRun {
+	// An object that the apply emptied is gone now, and the same apply would bring it back.
+	if err != nil || res.DryRun || !holds && stored.Object != nil && a.empties(stored.Object) {
 		return res, err
 	}
 	return a.finish(ctx, res)

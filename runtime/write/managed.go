@@ -96,6 +96,11 @@ func (a applying) holds(stored lookup.Copy) bool {
 	return ok && err == nil && fields.Holds(a.body, tree, owned)
 }
 
+func (a applying) empties(stored client.Object) bool {
+	owned, _ := a.owned(stored)
+	return fields.Empties(a.body, owned)
+}
+
 // finish does what remains once the server holds the body.
 func (a applying) finish(ctx context.Context, res record.Response) (_ record.Response, err error) {
 	if last := a.last(res.Object.GetUID()); last.Version == res.Object.GetResourceVersion() && last.Body == a.bodyHash() {
@@ -183,6 +188,9 @@ func (a applying) claims(ctx context.Context, obj client.Object) (_ fields.Tree,
 	// With no ancestor, a field of someone else's that differs may be their change and not our edit.
 	if unknown && (!ok || fields.Touches(body, all.Difference(ours))) {
 		return nil, base, a.conflict(errApplyFresh)
+	}
+	if fields.Empties(a.body, ours) {
+		return nil, base, a.Errorf("the server would delete a struct that this apply leaves empty; set it to nil, or use Patch to keep it")
 	}
 	return body, base, nil
 }

@@ -103,12 +103,14 @@ func (w call) patch(ctx context.Context, obj, saved client.Object, edit func()) 
 // differs only by what a cache transform hid, which the callback should not erase.
 // It reports whether obj now has both.
 func (w call) mergeHidden(obj, editedOn, stored client.Object) bool {
-	merged, err := fields.Merge(editedOn, obj, stored, w.sections)
-	if err != nil || editedOn.GetResourceVersion() != stored.GetResourceVersion() {
+	if editedOn.GetResourceVersion() != stored.GetResourceVersion() {
 		return false
 	}
-	lookup.Assign(obj, fields.Clone(fields.With(obj, merged, w.sections)))
-	return true
+	merged, err := fields.Merge(editedOn, obj, stored, w.sections)
+	if err == nil {
+		lookup.Assign(obj, fields.Clone(fields.With(obj, merged, w.sections)))
+	}
+	return err == nil
 }
 
 // rebase returns obj with the call's sections brought up to stored, and its edits to them kept.

@@ -28,9 +28,10 @@ func (w call) refresh(obj client.Object, base lookup.Ancestor, before client.Obj
 	edited := fields.Changed(base.Object, obj, window.Whole&^written&^stale&^base.Unknown)
 	fresh := fields.With(after, obj, stale|edited)
 	for section := range fields.Changed(base.Object, after, edited).All() {
-		// Labels and finalizers have many writers, and an object that was never read hides nothing.
+		// Merge where the change is this call's own, in metadata, which has many
+		// writers, and into an object that was never read.
 		merged, err := fields.Merge(base.Object, obj, after, section)
-		if err == nil && (section == window.Metadata || obj.GetResourceVersion() == "") {
+		if err == nil && (section&(w.sections|window.Metadata) != 0 || obj.GetResourceVersion() == "") {
 			fresh = fields.With(fresh, merged, section)
 		} else {
 			stale |= section

@@ -34,7 +34,7 @@ func (c Client[T]) update(ctx context.Context, m method, obj T, opts []Option) e
 	}
 	res, stored, err := w.retry(ctx, obj, stored, func(stored lookup.Copy) (record.Response, error) {
 		version := obj.GetResourceVersion()
-		if !w.noRetry && generationMoved(obj, stored.Object) && base.Unknown&window.Status == 0 && fields.Changed(base.Object, stored.Object, window.Status) == 0 {
+		if w.outlivesSpecEdit(obj, base, stored.Object) {
 			version = stored.Object.GetResourceVersion()
 		}
 		if record.Lock(version) != "" && version != stored.Object.GetResourceVersion() {
@@ -48,6 +48,13 @@ func (c Client[T]) update(ctx context.Context, m method, obj T, opts []Option) e
 		w.refresh(obj, base, stored.Object, res, w.sections)
 	}
 	return err
+}
+
+// outlivesSpecEdit reports whether a status write that is locked on obj's version
+// may go on top of stored: the generation has moved, and nobody has changed status.
+func (w call) outlivesSpecEdit(obj client.Object, base lookup.Ancestor, stored client.Object) bool {
+	return w.intent.Status() && !w.noRetry && obj.GetUID() == stored.GetUID() && generationMoved(obj, stored) &&
+		base.Unknown&window.Status == 0 && fields.Changed(base.Object, stored, window.Status) == 0
 }
 
 func (w call) sendUpdate(ctx context.Context, stored, obj client.Object, version string) (record.Response, error) {

@@ -69,6 +69,14 @@ func Touches(value Value, set *Set) bool {
 	})
 }
 
+// Empties reports whether body has an empty object of which its owner has managed members so far.
+func Empties(body Value, owned *Set) bool {
+	return slices.ContainsFunc(contents(owned, body), func(c content) bool {
+		inside, _ := descend(owned, c.step)
+		return inside != nil && (Equal(c.value, Tree{}) && c.step.String() != ".metadata" || Empties(c.value, inside))
+	})
+}
+
 // content is a member of an object or an item of a list, and the step that leads to it.
 type content struct {
 	step  fieldpath.PathElement

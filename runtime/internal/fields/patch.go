@@ -87,6 +87,9 @@ func (p *Patch) guarded(parent string, from, to Tree, literal bool) bool {
 		case wasList && isList && !literal && slices.ContainsFunc(before.([]Value), isObject):
 			return false
 		case wasList || isObject(before):
+			if strings.Contains(jsonText(before), "null") {
+				return false // the server cannot test a value that has a null in it
+			}
 			p.put("test", path, before)
 		case unset(before) && (isList || isObject(after)):
 			p.put("test", path, nil) // the server takes this as "is absent"
