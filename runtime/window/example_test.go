@@ -25,7 +25,12 @@ func Example() {
 	w.EndPass(time.Now().Add(5*time.Second), verdict)
 
 	for _, version := range []string{"7", "9"} {
-		blocked := w.Blocked(func(write *window.Write) bool { return write.In(window.Cached{UID: "a", Version: version}) })
+		blocked := w.Blocked(func(write *window.Write) window.Presence {
+			if write.In(window.Cached{UID: "a", Version: version}) {
+				return window.Present
+			}
+			return window.Missing
+		})
 		fmt.Printf("cache at %s: blocked=%t\n", version, blocked)
 	}
 	// Output:

@@ -13,7 +13,7 @@ import (
 
 // watch is one handler of the controller.
 type watch struct {
-	// informer is 0 for the cache that the reconciler reads, or 1 for a metadata-only one.
+	// informer is 0 for the cache that the reconciler reads, or 1 for another, which has only metadata.
 	informer int
 	// predicate hides the events that leave the generation alone.
 	predicate bool
@@ -25,6 +25,9 @@ type informer struct {
 	at uint8
 	// stored has a bit for each version that the store has held. A relist leaves gaps.
 	stored uint64
+	// heard is the newest version that an event has shown. The filter's own listener
+	// is taken to keep up with the fastest handler: a slower one only makes the gate wait.
+	heard uint8
 }
 
 func (i *informer) moveTo(version uint8) { i.at, i.stored = version, i.stored|1<<version }
@@ -58,7 +61,12 @@ func informerSteps(sc *scenario) (steps []step) {
 					return false
 				}
 				s.handled[i] += 1 + uint8(bits.TrailingZeros64(later))
-				s.handle(w, s.history[from], s.history[s.handled[i]])
+				old, now := s.history[from], s.history[s.handled[i]]
+				// The delete that a relist makes up carries the old version.
+				if inf := &s.caches[w.informer]; !s.progress && (now.exists() || now.version == from+1) {
+					inf.heard = max(inf.heard, now.version)
+				}
+				s.handle(w, old, now)
 				return true
 			}},
 			step{name: fmt.Sprintf("handler %d gets a resync", i), cost: fault, do: func(s *state) bool {
@@ -69,6 +77,12 @@ func informerSteps(sc *scenario) (steps []step) {
 		)
 	}
 	return steps
+}
+
+// event is what the filter keeps of an event while the window judges it.
+type event struct {
+	informer, uid uint8
+	onlyStatus    bool
 }
 
 func (s *state) handle(w watch, old, now object) {
@@ -83,32 +97,49 @@ func (s *state) handle(w watch, old, now object) {
 	default:
 		e.Type, e.Old, e.Changed = window.Update, s.version(old.version), now.changedFrom(old)
 		if old.uid != now.uid {
-			e.Replaced = old.uidString()
+			e.Changed |= window.Metadata
 		}
 		if w.informer == 1 {
 			e.Changed &= window.Metadata
 		}
 	}
-	s.window.Observe(s.flaw.event(e), struct{}{}, s.verdict)
+	s.ownWindow().Observe(s.flaw.event(e), event{uint8(w.informer), now.uid, s.coalesces && e.Changed == window.Status}, s.verdict)
+	s.sample()
 }
 
-func (s *state) verdict(_ struct{}, echoOf *window.Write) { s.queued = s.queued || echoOf == nil }
-
-// cached asks every cache, as the gate does.
-func (s *state) cached(w *window.Write) bool {
+// presence asks every cache, as the gate does.
+func (s *state) presence(w *window.Write) window.Presence {
+	var held, unknown bool
 	for _, inf := range s.caches[:s.informers()] {
-		var c window.Cached
-		if o := s.history[inf.at]; o.exists() {
+		o, c := s.history[inf.at], window.Cached{Progress: s.version(inf.heard)}
+		if o.exists() {
 			c.UID, c.Version = o.uidString(), s.version(o.version)
 		}
 		if s.progress {
 			c.Progress = s.version(inf.at)
 		}
-		if !w.In(c) {
-			return false
+		switch {
+		case w.In(c):
+			held = held || o.exists()
+		case o.exists() || !s.separateCaches:
+			return window.Missing
+		default:
+			unknown = true
 		}
 	}
-	return true
+	switch {
+	case unknown && !held:
+		return window.Missing
+	case unknown && !s.flaw.trustsOneCache:
+		return window.PresentInOne
+	}
+	return window.Present
+}
+
+// progressKnown reports whether the gate can tell how far each cache has got.
+func (s *state) progressKnown() bool {
+	behind := func(inf informer) bool { return inf.heard < inf.at }
+	return !s.opaqueVersions && (s.progress || !slices.ContainsFunc(s.caches[:s.informers()], behind))
 }
 
 // drained reports whether every handler has had every event.

@@ -7,7 +7,8 @@ import (
 )
 
 // The model's queue, gate and timers, for one key. They call the window where
-// package filter does. Time is counted in passes.
+// package filter does. The deadline is counted in passes. Every timer has a clock
+// of its own, so that they fire in every order.
 
 var queueSteps = []step{
 	{name: "a worker takes the key", do: (*state).take},
@@ -27,7 +28,36 @@ var queueSteps = []step{
 
 func (s *state) onlyTimeCanPass() bool { return s.atRest() || s.parked && s.drained() }
 
-func (s *state) blocked() bool { return !s.flaw.noGate && s.window.Blocked(s.cached) }
+// ownWindow returns the window for a step to change. States share it until then.
+func (s *state) ownWindow() *window.Window[event] {
+	if !s.windowChanged {
+		s.window, s.windowChanged = s.window.Clone(), true
+	}
+	return s.window
+}
+
+func (s *state) blocked() bool { return !s.flaw.noGate && s.ownWindow().Blocked(s.presence) }
+
+// sample asks the gate early, since a cache shows a version that has no order only until the next.
+func (s *state) sample() {
+	if s.opaqueVersions {
+		s.blocked()
+	}
+}
+
+func (s *state) verdict(e event, echoOf *window.Write) {
+	if echoOf != nil && s.history[s.caches[e.informer].at].uid == e.uid {
+		s.dropEcho(echoOf)
+		return
+	}
+	if s.asked = true; e.onlyStatus {
+		s.offerStatus()
+	} else {
+		s.enqueue()
+	}
+}
+
+func (s *state) enqueue() { s.queued, s.queuedByStatus = true, false }
 
 func (s *state) take() bool {
 	if !s.queued || s.pass.phase != idle {
@@ -36,28 +66,29 @@ func (s *state) take() bool {
 	s.queued = false
 	if s.parked = s.blocked(); !s.parked {
 		s.beginPass()
+		s.ownWindow().BeginPass()
+		s.beginFollowUps()
+		s.beginCoalescer()
+		s.asked = false
 	}
 	return true
 }
 
 func (s *state) retry() bool {
 	failed := s.backingOff
-	s.backingOff, s.queued = false, true
+	s.backingOff = false
+	s.enqueue()
 	return failed
 }
 
 // expire lets the deadline of the oldest pass with records go by.
 func (s *state) expire() bool {
-	if s.due == 0 {
+	due := s.window.NextExpiry()
+	if due.IsZero() {
 		return false
 	}
-	s.tick(s.due)
-	return true
-}
-
-func (s *state) tick(now uint8) {
-	next := s.window.Expire(time.Unix(int64(now), 0), func(w *window.Write) {
-		if s.cached(w) {
+	s.ownWindow().Expire(due, func(w *window.Write) {
+		if s.presence(w) != window.Missing {
 			return
 		}
 		s.wrote = 0
@@ -65,16 +96,26 @@ func (s *state) tick(now uint8) {
 			s.inDoubt = o.uid
 		}
 	})
-	if s.due = 0; !next.IsZero() {
-		s.due = uint8(next.Unix())
-	}
+	return true
 }
 
 func (s *state) endPass() {
-	if s.window.EndPass(time.Unix(int64(s.passes), 0), s.verdict) && !s.flaw.noWake {
-		s.queued = true
+	wake := s.ownWindow().EndPass(time.Unix(int64(s.passes), 0), s.verdict) && !s.flaw.noWake
+	s.endFollowUps(wake || s.pass.failed)
+	if wake {
+		s.enqueue()
 	}
-	s.tick(0)
+	if s.pass.wantsAnother {
+		s.expected++
+	}
 	s.backingOff = s.backingOff || s.pass.failed
 	s.pass = pass{}
+}
+
+// retire forgets the key once the filter has nothing to remember of it.
+func (s *state) retire() {
+	busy := s.pass.phase != idle || s.parked || s.followUp != noFollowUp || s.asked && !s.flaw.forgetsQueued
+	if !busy && s.window.Empty() && s.coalescer.Next(s.now).IsZero() {
+		s.followUps, s.coalescer = window.FollowUps{}, window.Coalescer{Interval: interval}
+	}
 }

@@ -3,7 +3,7 @@ package window_test
 import "github.com/opsgen/opsgen/runtime/window"
 
 // The model's reconciler. It reads the cache once and then makes its writes,
-// each in three steps: sent, served and answered. It records them as package write does.
+// each in three steps: sent, served and answered. The real window.Prove records them.
 
 // A write is one statement of the reconciler.
 type write struct {
@@ -55,9 +55,17 @@ type pass struct {
 	want bool
 
 	unlocked, refused bool
-	// What the cache held when the write was sent.
-	wasCached, wasCurrent    bool
-	returning, failed, stale bool
+	// wasCurrent says that the cache had caught up with the view when the write was sent.
+	wasCurrent        bool
+	returning, failed bool
+
+	// followUp and asked say what caused the pass, and work is the sections in
+	// which a follow-up changed more than a timestamp.
+	followUp, asked bool
+	work            window.Sections
+
+	// These are for the checks. wantsAnother says that the pass must wake its key in either mode.
+	stale, early, wantsAnother bool
 }
 
 var passSteps = []step{
@@ -68,9 +76,10 @@ var passSteps = []step{
 		if s.pass.phase < sent {
 			return false
 		}
-		s.answered(nil)
-		s.inDoubt = s.pass.view.uid
-		s.pass = pass{phase: deciding, failed: true}
+		s.answered(window.Prove(s.request(), window.Response{Lost: true}))
+		p := &s.pass
+		s.inDoubt = p.view.uid
+		*p = pass{phase: deciding, failed: true, followUp: p.followUp, asked: p.asked, work: p.work}
 		return true
 	}},
 }
@@ -92,10 +101,9 @@ func (s *state) decide() bool {
 		return true
 	}
 	p.phase = sent
-	p.wasCached = s.history[s.caches[0].at].uid == p.view.uid
 	p.wasCurrent = s.inDoubt != 0 && s.caches[0].at >= p.view.version
 	if !s.flaw.noHold {
-		s.window.Sending()
+		s.ownWindow().Sending()
 	}
 	return true
 }
@@ -152,7 +160,7 @@ func (s *state) update(o object, w write) object {
 	part := o.part(w.section)
 	part.ours = w.value(s.pass.want)
 	part.beat = part.beat != (w.when == heartbeat)
-	if s.webhook && w.section == window.Spec && !o.labelled {
+	if w.section == s.webhook && !o.labelled {
 		o.labelled = true
 		s.foreign(o)
 	}
@@ -170,7 +178,7 @@ func (s *state) answer() bool {
 	default:
 		s.accept()
 	}
-	p.response, p.refused, p.wasCached, p.wasCurrent = object{}, false, false, false
+	p.response, p.refused, p.wasCurrent = object{}, false, false
 	return true
 }
 
@@ -185,11 +193,12 @@ func (s *state) accept() {
 	if record != nil || p.wasCurrent {
 		s.inDoubt = 0
 	}
+	if record != nil {
+		p.returning = p.returning || s.returns()
+		p.wantsAnother = p.wantsAnother || record.Effect&^window.OnOwnObject != 0
+		p.work |= s.work()
+	}
 	if p.verb == window.Updated {
-		if s.writes[p.next].returns && record != nil {
-			p.returning = true
-			s.expected++
-		}
 		p.next++
 	}
 	p.view, p.unlocked = p.response, false
@@ -197,9 +206,10 @@ func (s *state) accept() {
 
 func (s *state) answered(record *window.Write) {
 	if s.flaw.noHold {
-		s.window.Sending()
+		s.ownWindow().Sending()
 	}
-	s.window.Answered(s.flaw.write(record), s.verdict)
+	s.ownWindow().Answered(s.flaw.write(record), s.verdict)
+	s.sample()
 	s.pass.phase = deciding
 }
 
@@ -216,25 +226,71 @@ func (s *state) recover() {
 	}
 }
 
-func (s *state) record() *window.Write {
+// returns reports whether the write at hand ends the pass if it changes something.
+func (s *state) returns() bool {
+	if s.pass.verb != window.Updated {
+		return s.inSteps
+	}
+	return s.writes[s.pass.next].returns
+}
+
+func (s *state) request() window.Request {
 	p := &s.pass
-	if p.verb == window.Deleted {
-		return &window.Write{Verb: window.Deleted, UID: p.view.uidString()}
+	req := window.Request{Object: window.Object{Name: "object"}, Verb: p.verb, Intent: window.Metadata | window.Spec}
+	if p.view.exists() {
+		req.UID, req.Before = p.view.uidString(), s.version(p.view.version)
 	}
-	record := &window.Write{Verb: p.verb, UID: p.response.uidString(), Result: s.version(p.response.version)}
-	switch {
-	case p.verb == window.Created:
-		return record
-	case p.response.version == p.view.version:
-		return nil
-	case !p.unlocked:
-		record.Base = s.version(p.view.version)
+	if p.verb == window.Updated && !p.unlocked {
+		req.Base = req.Before
 	}
-	w := s.writes[p.next]
-	record.Intent, record.Effect = w.section, w.effect
-	record.WasCached = p.wasCached && p.response.uid == p.view.uid
-	if s.role == own {
-		record.Effect |= window.OnOwnObject | map[window.Sections]window.Effect{window.Spec: window.ChangedSpec, window.Status: window.ChangedStatus}[w.section]
+	if p.verb == window.Updated && s.writes[p.next].section == window.Status {
+		req.Intent = window.Status
+	}
+	return req
+}
+
+func (s *state) record() *window.Write {
+	var res window.Response
+	if o := s.pass.response; o.exists() {
+		res.UID, res.Version = o.uidString(), s.version(o.version)
+	}
+	record := window.Prove(s.request(), res)
+	if record != nil {
+		record.Effect = s.effect()
 	}
 	return record
+}
+
+func (s *state) effect() (e window.Effect) {
+	p := &s.pass
+	// OnePass is a promise to say Wake wherever a reconciler counts on its event.
+	if s.inSteps && s.onePass && s.returns() && !s.flaw.brokenPromise {
+		e = window.Wakes
+	}
+	if p.verb != window.Updated {
+		return e
+	}
+	w := s.writes[p.next]
+	if e |= w.effect; s.role == own {
+		e |= window.OnOwnObject
+	}
+	if s.role == own && w.section == window.Spec {
+		e |= window.ChangedSpec
+	}
+	return e
+}
+
+// work returns where a follow-up's write changed more than a timestamp.
+func (s *state) work() window.Sections {
+	p := &s.pass
+	switch {
+	case !p.followUp:
+		return 0
+	case p.verb != window.Updated:
+		return window.Whole
+	}
+	if section := s.writes[p.next].section; s.flaw.timestampsAreWork || p.view.part(section).ours != p.response.part(section).ours {
+		return section
+	}
+	return 0
 }

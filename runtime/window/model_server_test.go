@@ -14,7 +14,7 @@ var sections = [...]window.Sections{window.Metadata, window.Spec, window.Status}
 
 // part is one section of the object. Values are bits, so that A, B, A is common.
 type part struct {
-	// ours is what the reconciler keeps in line, and beat what it changes every time.
+	// ours is what the reconciler keeps in line, and beat a timestamp that it moves every time.
 	ours, beat bool
 	// theirs is anyone else's.
 	theirs bool
@@ -70,6 +70,24 @@ func (s *state) version(v uint8) string {
 
 func (s *state) live() object { return s.history[len(s.history)-1] }
 
+// result is what the reconciler has achieved, timestamps aside.
+type result struct {
+	exists bool
+	// set is the sections that it writes and in which its field is set.
+	set window.Sections
+}
+
+func (s *state) result() result {
+	o := s.live()
+	r := result{exists: o.exists()}
+	for _, w := range s.writes {
+		if o.part(w.section).ours {
+			r.set |= w.section
+		}
+	}
+	return r
+}
+
 // store makes o the next version, unless it changes nothing.
 func (s *state) store(o object) object {
 	old := s.live()
@@ -94,7 +112,8 @@ func (s *state) foreign(o object) { s.owed = s.store(o).version }
 func foreignSteps(sc *scenario) []step {
 	steps := []step{
 		{name: "another input changes", cost: input, do: func(s *state) bool {
-			s.want, s.queued = !s.want, true
+			s.want, s.asked = !s.want, true
+			s.enqueue()
 			return true
 		}},
 		{name: "someone deletes the object", cost: input, do: func(s *state) bool {

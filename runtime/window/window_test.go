@@ -30,6 +30,7 @@ func (r *recorder) observe(e window.Event) {
 
 // pass makes some writes in a pass whose records expire at the given second.
 func (r *recorder) pass(expires int64, writes ...window.Write) (wake bool) {
+	r.BeginPass()
 	for _, w := range writes {
 		r.Sending()
 		r.Answered(&w, r.verdict)
@@ -38,7 +39,12 @@ func (r *recorder) pass(expires int64, writes ...window.Write) (wake bool) {
 }
 
 func (r *recorder) blockedAt(c window.Cached) bool {
-	return r.Blocked(func(w *window.Write) bool { return w.In(c) })
+	return r.Blocked(func(w *window.Write) window.Presence {
+		if w.In(c) {
+			return window.Present
+		}
+		return window.Missing
+	})
 }
 
 var (
@@ -104,7 +110,8 @@ func TestExpiry(t *testing.T) {
 	r.pass(7, window.Write{UID: "b", Result: "3"})
 	var missed []string
 	expire := func(now int64) time.Time {
-		return r.Expire(time.Unix(now, 0), func(w *window.Write) { missed = append(missed, w.UID) })
+		r.Expire(time.Unix(now, 0), func(w *window.Write) { missed = append(missed, w.UID) })
+		return r.NextExpiry()
 	}
 	if next := expire(4); next.Unix() != 5 || missed != nil {
 		t.Errorf("before the deadline: next is %v, missed %v", next, missed)
@@ -122,7 +129,6 @@ func TestExpiry(t *testing.T) {
 }
 
 func TestIn(t *testing.T) {
-	wasCached := edited(patched, func(w *window.Write) { w.WasCached = true })
 	deleted, finalized := window.Write{Verb: window.Deleted, UID: "a"}, window.Write{Verb: window.Finalized, UID: "a"}
 	terminating := window.Cached{UID: "a", Version: "9", Deleting: true}
 	for name, c := range map[string]struct {
@@ -130,18 +136,19 @@ func TestIn(t *testing.T) {
 		cached window.Cached
 		want   bool
 	}{
-		"9 is before 10":           {patched, window.Cached{UID: "a", Version: "9"}, false},
-		"the same version":         {patched, window.Cached{UID: "a", Version: "10"}, true},
-		"a later version":          {patched, window.Cached{UID: "a", Version: "100"}, true},
-		"a version with no order":  {patched, window.Cached{UID: "a", Version: "x"}, false},
-		"not yet added":            {created, window.Cached{Progress: "9"}, false},
-		"added and deleted":        {created, window.Cached{Progress: "11"}, true},
-		"cached and then deleted":  {wasCached, window.Cached{}, true},
-		"not yet deleted":          {deleted, window.Cached{UID: "a", Version: "9"}, false},
-		"marked for deletion":      {deleted, terminating, true},
-		"deleted and made again":   {deleted, window.Cached{UID: "b", Version: "11"}, true},
-		"finalizer still in cache": {finalized, terminating, false},
-		"finalized":                {finalized, window.Cached{}, true},
+		"9 is before 10":            {patched, window.Cached{UID: "a", Version: "9"}, false},
+		"the same version":          {patched, window.Cached{UID: "a", Version: "10"}, true},
+		"a later version":           {patched, window.Cached{UID: "a", Version: "100"}, true},
+		"a version with no order":   {patched, window.Cached{UID: "a", Version: "x"}, false},
+		"not yet added":             {created, window.Cached{Progress: "9"}, false},
+		"added and deleted":         {created, window.Cached{Progress: "11"}, true},
+		"cached and then deleted":   {patched, window.Cached{Progress: "11"}, true},
+		"missing, with no progress": {patched, window.Cached{}, false},
+		"not yet deleted":           {deleted, window.Cached{UID: "a", Version: "9"}, false},
+		"marked for deletion":       {deleted, terminating, true},
+		"deleted and made again":    {deleted, window.Cached{UID: "b", Version: "11"}, true},
+		"finalizer still in cache":  {finalized, terminating, false},
+		"finalized":                 {finalized, window.Cached{}, true},
 	} {
 		if got := c.write.In(c.cached); got != c.want {
 			t.Errorf("%s: got %t", name, got)
@@ -160,16 +167,39 @@ func TestTheGateWaitsForADeleteThatFollowsACreate(t *testing.T) {
 	}
 }
 
-func TestNewsOfADeleteOpensTheGateForACreate(t *testing.T) {
-	for _, e := range []window.Event{
-		{Type: window.Delete, UID: "a", New: "11"},
-		{Type: window.Update, UID: "b", Replaced: "a", Old: "10", New: "12"},
-	} {
+func TestAWriteSettlesThoseThatItWasBuiltOn(t *testing.T) {
+	for base, blocked := range map[string]bool{"y": false, "other": true, "": true} {
 		var r recorder
-		r.pass(1, created)
-		if r.observe(e); r.blockedAt(window.Cached{}) || !r.Gone("a") || r.Gone("b") {
-			t.Errorf("the window has not noted the delete in %+v", e)
+		r.pass(1, window.Write{UID: "a", Base: "x", Result: "y"}, window.Write{UID: "a", Base: base, Result: "z"})
+		if got := r.blockedAt(window.Cached{UID: "a", Version: "z"}); got != blocked {
+			t.Errorf("with the second write locked on %q: blocked is %t", base, got)
 		}
+	}
+}
+
+func TestEchoesGoThroughIfTheGateOpenedForOneCacheOfSeveral(t *testing.T) {
+	for presence, enqueued := range map[window.Presence]int{window.Present: 0, window.PresentInOne: 2} {
+		var r recorder
+		r.pass(1, edited(created, func(w *window.Write) { w.Result = "9" }), patched)
+		if r.Blocked(func(*window.Write) window.Presence { return presence }) {
+			t.Errorf("presence %d: the gate is shut", presence)
+		}
+		r.observe(window.Event{Type: window.Add, UID: "a", New: "9"})
+		if r.observe(echo); len(r.enqueued) != enqueued {
+			t.Errorf("presence %d: enqueued %v, want %d events", presence, r.enqueued, enqueued)
+		}
+	}
+}
+
+func TestAnEchoSaysWhetherALaterPassHasBegun(t *testing.T) {
+	var r recorder
+	var followed []bool
+	for _, writes := range [][]window.Write{{patched}, nil} {
+		r.pass(1, writes...)
+		r.Observe(echo, 0, func(_ int, echoOf *window.Write) { followed = append(followed, echoOf.Followed) })
+	}
+	if !slices.Equal(followed, []bool{false, true}) {
+		t.Errorf("after its own pass and after the next, Followed is %v", followed)
 	}
 }
 
@@ -191,7 +221,7 @@ func TestEachUnansweredCreateWaitsForAnObjectOfItsOwn(t *testing.T) {
 func TestStallIdioms(t *testing.T) {
 	const (
 		spec      = window.OnOwnObject | window.ChangedSpec
-		status    = window.OnOwnObject | window.ChangedStatus
+		status    = window.OnOwnObject
 		finalizer = window.OnOwnObject | window.AddedFinalizer
 		child     = window.Effect(0)
 	)
@@ -201,7 +231,7 @@ func TestStallIdioms(t *testing.T) {
 	}{
 		"spec":                   {[]window.Effect{spec}, true},
 		"spec, then a child":     {[]window.Effect{spec, child}, true},
-		"spec, then status":      {[]window.Effect{spec, status}, false},
+		"spec, then status":      {[]window.Effect{spec, status}, true},
 		"status, then spec":      {[]window.Effect{status, spec}, true},
 		"finalizer, then status": {[]window.Effect{finalizer, status}, true},
 		"finalizer, then child":  {[]window.Effect{finalizer, child}, false},
