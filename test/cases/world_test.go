@@ -53,6 +53,12 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	t.Helper()
 	t.Parallel()
+	return openWorld(t)
+}
+
+// openWorld is newWorld for a test that is not marked as parallel.
+func openWorld(t *testing.T) *world {
+	t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), 2*patience)
 	t.Cleanup(cancel)
 	w := &world{T: t, ctx: ctx, wire: opstest.Tap(env.Config())}
