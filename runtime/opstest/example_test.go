@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/opsgen/opsgen/internal/testapi/ops"
@@ -101,6 +102,23 @@ func ExamplePasses_Settled() {
 	// Output:
 	// relies on a write in this file: true
 	// settled
+}
+
+// The same check needs no server on the fake client.
+func ExampleRunTwice() {
+	cm := configMap("default", "a")
+	c := fake.NewClientBuilder().WithObjects(cm).Build()
+	next := map[string]string{"": "started", "started": "done", "done": "done"}
+	advance := func(ctx context.Context, cm *corev1.ConfigMap) (ctrl.Result, error) {
+		cm.Data = map[string]string{"phase": next[cm.Data["phase"]]}
+		return ctrl.Result{}, ops.ConfigMaps(c).Update(ctx, cm)
+	}
+	r := reconcile.AsReconciler(c, objectFunc(advance))
+
+	fmt.Println(opstest.RunTwice(context.Background(), c, r, client.ObjectKeyFromObject(cm)))
+	// Output:
+	// the second reconcile of default/a changed:
+	// 	ConfigMap default/a: data.phase
 }
 
 type objectFunc func(context.Context, *corev1.ConfigMap) (ctrl.Result, error)

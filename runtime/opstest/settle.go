@@ -24,14 +24,13 @@ func (p *Passes) Auditor() func(opsctrl.Finding) {
 	}
 }
 
-// Settled asserts that the reconciler finishes its work on key in one pass.
-// The controller must be built with Audit(p.Auditor()) and p.Count, so that it
-// hears of its own writes and what it then does is seen.
+// Settled asserts that the reconciler finishes its work on key in one pass, as
+// OnePass requires. The controller must be built with p.Count and with
+// Audit(p.Auditor()), under which a pass that writes gets a follow-up at once.
 //
 // Settled waits for a pass for key, and then until no pass has run for quiet,
-// which must be longer than an event takes to arrive. If a pass that only an
-// own event caused changes something, the error names the write, by file and
-// line, on whose event the reconciler relies.
+// which must be longer than an event takes to arrive. If a follow-up finds work,
+// the error names what it changed, and the file and line of each write before it.
 func (p *Passes) Settled(ctx context.Context, key client.ObjectKey, quiet time.Duration) error {
 	for {
 		p.mu.Lock()

@@ -4,7 +4,8 @@
 //
 // A [Wire] sits in the HTTP transport of a rest.Config, so it needs nothing of
 // the controller and works whether or not that uses opsgen. [Passes] counts
-// calls of Reconcile.
+// calls of Reconcile. [Passes.Settled] and, on the fake client, [RunTwice] check
+// that a reconciler finishes its work in one call.
 package opstest
 
 import (
