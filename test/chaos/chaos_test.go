@@ -41,7 +41,7 @@ func TestChaos(t *testing.T) {
 		for _, s := range sites {
 			jobs = append(jobs, func() error {
 				if err := do(s); err != nil {
-					return fmt.Errorf("%s: %w", s.name, err)
+					return fmt.Errorf("%s, in mode %s: %w", s.name, s.mode(), err)
 				}
 				return nil
 			})

@@ -14,12 +14,11 @@ import (
 	"github.com/opsgen/opsgen/internal/testapi"
 	"github.com/opsgen/opsgen/runtime/opsctrl"
 	"github.com/opsgen/opsgen/runtime/opstest"
-	"github.com/opsgen/opsgen/runtime/write"
 )
 
 // A write commits unanswered, its retry changes nothing, and the next pass wants
 // back what the frozen cache still shows. A predicate hides the event that would correct a skip.
-func TestARetryThatChangesNothingDoesNotVouchForTheCache(t *testing.T) {
+func TestARetryThatChangesNothingLeavesTheCacheInDoubt(t *testing.T) {
 	namespace, others := newNamespace(t)
 	g := &testapi.Gadget{}
 	g.Namespace, g.Name = namespace, "g"
@@ -36,9 +35,9 @@ func TestARetryThatChangesNothingDoesNotVouchForTheCache(t *testing.T) {
 		WatchesRawSource(source.Channel(again, &handler.EnqueueRequestForObject{})).
 		Complete(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 			phase := <-phases
-			g, err := write.Get[testapi.Gadget](ctx, gadgets, req.NamespacedName)
+			g, err := gadgets.Get(ctx, req.NamespacedName)
 			if err == nil {
-				err = write.PatchStatus(ctx, gadgets, g, func(g *testapi.Gadget) { g.Status.Phase = phase })
+				err = gadgets.PatchStatus(ctx, g, func(g *testapi.Gadget) { g.Status.Phase = phase })
 			}
 			results <- err
 			return reconcile.Result{}, nil

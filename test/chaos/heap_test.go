@@ -33,7 +33,7 @@ func profile(t *testing.T) {
 }
 
 func measure() (u usage) {
-	// Weak tables take a cycle to notice, a cycle to free, and a cycle to show in the profile.
+	// Pools take two cycles to empty, and the profile one more to show it.
 	for range 3 {
 		runtime.GC()
 		time.Sleep(10 * time.Millisecond)

@@ -1,6 +1,6 @@
 // Package chaos runs one operator, written in each style that opsgen supports,
-// on a real API server under faults, and checks that it misses no change and
-// leaks nothing.
+// with and without follow-ups, on a real API server under faults, and checks that
+// it misses no change and leaks nothing.
 package chaos
 
 import (
@@ -29,7 +29,7 @@ var (
 	seed       = flag.Uint64("seed", 1, "seed of the faults and the foreign changes")
 	styleNames = flag.String("styles", "", "comma-separated styles of operator (default all)")
 	minChanges = flag.Int("changes", 0, "foreign changes to make at least, over all styles, in random rounds after the fixed ones")
-	population = flag.Int("objects", 4, "objects for each style")
+	population = flag.Int("objects", 3, "objects for each style")
 	burst      = flag.Int("burst", 1, "foreign changes to each object in each of a round's three waves")
 	churn      = flag.Int("churn", 600, "objects, writes or events in each memory test")
 )

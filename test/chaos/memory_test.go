@@ -28,7 +28,8 @@ type stamper struct {
 	others    client.Client
 	wire      *opstest.Wire
 	passes    opstest.Passes
-	// The counts are of events that reached the controller, and of passes that ended.
+	// The counts are of events that reached the controller, of passes that changed
+	// their object, and of passes that found none.
 	updates, stamped, missing atomic.Int64
 }
 
@@ -39,12 +40,12 @@ func newStamper(t *testing.T) *stamper {
 	s.namespace, s.others = newNamespace(t)
 	mgr, err := newManager(s.wire.Config(), inNamespace(s.namespace))
 	must(t, err)
-	kind := write.Kind{Client: mgr.GetClient()}
+	configMaps := kindsOf(mgr.GetClient()).configMaps
 	counter := predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { s.updates.Add(1); return true }}
 	must(t, opsctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).WithEventFilter(counter).
 		WithOptions(style{}.options()).WithGateDeadline(time.Second).
 		Complete(s.passes.Count(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-			return reconcile.Result{}, s.stamp(ctx, kind, req.NamespacedName)
+			return reconcile.Result{}, s.stamp(ctx, configMaps, req.NamespacedName)
 		}))))
 	t.Cleanup(run(t, mgr))
 	s.create(1)
@@ -52,15 +53,16 @@ func newStamper(t *testing.T) *stamper {
 	return s
 }
 
-func (s *stamper) stamp(ctx context.Context, kind write.Kind, key client.ObjectKey) error {
-	cm, err := write.Get[corev1.ConfigMap](ctx, kind, key)
+func (s *stamper) stamp(ctx context.Context, configMaps write.Client[*corev1.ConfigMap], key client.ObjectKey) error {
+	cm, err := configMaps.Get(ctx, key)
 	if err != nil {
 		s.missing.Add(1)
 		return client.IgnoreNotFound(err)
 	}
 	stamp := &corev1.ConfigMap{ObjectMeta: metaOf(cm)}
 	stamp.UID, stamp.Annotations = cm.UID, map[string]string{"stamp": cm.Data[valueKey]}
-	if err = write.ServerSideApply(ctx, kind, stamp, "stamper"); err == nil {
+	var outcome write.Outcome
+	if err = configMaps.ServerSideApply(ctx, stamp, "stamper", write.Report(&outcome)); outcome == write.Changed {
 		s.stamped.Add(1)
 	}
 	return err

@@ -2,12 +2,12 @@ package chaos
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -15,10 +15,18 @@ import (
 )
 
 func TestOnePassForEachForeignChange(t *testing.T) {
-	// The last two changes are each several events.
-	single := changes[:len(changes)-2]
 	var jobs []func() error
 	for _, style := range chosenStyles(t) {
+		if style.inSteps {
+			continue
+		}
+		// The last two changes are each several events.
+		single := changes[:len(changes)-2]
+		if style.replicaSets {
+			// So is a new label, since the event of the delete that follows is never dropped.
+			single = append(slices.DeleteFunc(slices.Clone(single), func(c change) bool { return c.name == "label" }), childStatus)
+		}
+		style.onePass = true
 		s := newSite(t, style, len(single), newTally())
 		jobs = append(jobs, func() error {
 			if err := s.settle(); err != nil {
@@ -53,9 +61,9 @@ func (s *site) changeEach(changes []change) (map[*subject]change, error) {
 }
 
 func TestTheCheckCatchesALostEvent(t *testing.T) {
-	lossy := styles[1]
-	lossy.wire = func(mgr ctrl.Manager, options controller.Options, r reconcile.Reconciler) error {
-		return builderFor(mgr, options).WithEventFilter(predicate.GenerationChangedPredicate{}).Complete(r)
+	lossy := patchStyle
+	lossy.wire = func(s style, mgr ctrl.Manager, r reconcile.Reconciler) error {
+		return s.builder(mgr).WithEventFilter(predicate.GenerationChangedPredicate{}).Complete(r)
 	}
 	s := newSite(t, lossy, len(edits), newTally())
 	must(t, s.settle())
@@ -67,10 +75,20 @@ func TestTheCheckCatchesALostEvent(t *testing.T) {
 	t.Log(err)
 }
 
+func TestTheCheckCatchesStepsWithNoFollowUp(t *testing.T) {
+	stalling := stepsStyle
+	stalling.onePass = true
+	s := newSite(t, stalling, 1, newTally())
+	eventually(t, "the operator runs", func() bool { return s.passes.Total() > 0 })
+	if err := s.rest(quiet, patience); !errors.Is(err, errWrong) {
+		t.Fatalf("in steps under OnePass: %v, want wrong objects", err)
+	}
+}
+
 func TestTheCheckCatchesAHotLoop(t *testing.T) {
-	unfiltered := styles[1]
-	unfiltered.wire = func(mgr ctrl.Manager, options controller.Options, r reconcile.Reconciler) error {
-		return ctrl.NewControllerManagedBy(mgr).WithOptions(options).For(&testapi.Gadget{}).Owns(&corev1.ConfigMap{}).Complete(r)
+	unfiltered := patchStyle
+	unfiltered.wire = func(s style, mgr ctrl.Manager, r reconcile.Reconciler) error {
+		return ctrl.NewControllerManagedBy(mgr).WithOptions(s.options()).For(&testapi.Gadget{}).Owns(&corev1.ConfigMap{}).Complete(r)
 	}
 	s := newSite(t, unfiltered, 1, newTally())
 	eventually(t, "the operator loops", func() bool { return s.passes.Total() > 10 })

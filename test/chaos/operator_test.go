@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -18,11 +20,24 @@ import (
 // finalizer, and counts on being woken.
 type operator func(ctx context.Context, c client.Client, key client.ObjectKey) error
 
-// kinds holds what generated clients bind.
-type kinds struct{ gadgets, children write.Kind }
+// kinds holds the clients that generated code wraps.
+type kinds struct {
+	gadgets     write.Client[*testapi.Gadget]
+	configMaps  write.Client[*corev1.ConfigMap]
+	secrets     write.Client[*corev1.Secret]
+	replicaSets write.Client[*appsv1.ReplicaSet]
+	// untypedConfigMaps stands for a kind that has no Go type.
+	untypedConfigMaps write.UnstructuredClient
+}
 
 func kindsOf(c client.Client) kinds {
-	return kinds{write.Kind{Client: c, StatusSubresource: true}, write.Kind{Client: c}}
+	return kinds{
+		gadgets:           write.NewClient[*testapi.Gadget](c, write.Kind{StatusSubresource: true}),
+		configMaps:        write.NewClient[*corev1.ConfigMap](c, write.Kind{BuiltIn: true}),
+		secrets:           write.NewClient[*corev1.Secret](c, write.Kind{BuiltIn: true}),
+		replicaSets:       write.NewClient[*appsv1.ReplicaSet](c, write.Kind{BuiltIn: true, StatusSubresource: true, ReplicasPath: ".spec.replicas"}),
+		untypedConfigMaps: write.Unstructured(c, corev1.SchemeGroupVersion.WithKind("ConfigMap")),
+	}
 }
 
 // typed returns an operator on typed operations that leaves the writes which
@@ -30,7 +45,7 @@ func kindsOf(c client.Client) kinds {
 func typed(converge func(kinds, context.Context, *testapi.Gadget) error) operator {
 	return func(ctx context.Context, c client.Client, key client.ObjectKey) error {
 		k := kindsOf(c)
-		g, err := write.Get[testapi.Gadget](ctx, k.gadgets, key)
+		g, err := k.gadgets.Get(ctx, key)
 		switch {
 		case err != nil:
 			return client.IgnoreNotFound(err)
@@ -38,9 +53,9 @@ func typed(converge func(kinds, context.Context, *testapi.Gadget) error) operato
 			if err := k.deleteChildren(ctx, g); err != nil {
 				return err
 			}
-			return write.RemoveFinalizer(ctx, k.gadgets, g, ownFinalizer)
+			return k.gadgets.RemoveFinalizer(ctx, g, ownFinalizer)
 		case !controllerutil.ContainsFinalizer(g, ownFinalizer):
-			return write.AddFinalizer(ctx, k.gadgets, g, ownFinalizer)
+			return k.gadgets.AddFinalizer(ctx, g, ownFinalizer)
 		}
 		if err := k.ensureSecret(ctx, g); err != nil {
 			return err
@@ -51,20 +66,19 @@ func typed(converge func(kinds, context.Context, *testapi.Gadget) error) operato
 
 func (k kinds) byApply(ctx context.Context, g *testapi.Gadget) error {
 	const owner = "operator"
-	cm := &corev1.ConfigMap{ObjectMeta: metaOf(g)}
-	fillConfigMap(cm, g)
-	if err := write.ServerSideApply(ctx, k.children, cm, owner); err != nil {
+	cm := &corev1.ConfigMap{ObjectMeta: metaOf(g), Data: map[string]string{valueKey: g.Spec.Value}}
+	if err := k.configMaps.ServerSideApply(ctx, cm, owner, write.ControlledBy(g)); err != nil {
 		return err
 	}
 	metadata := &testapi.Gadget{ObjectMeta: metaOf(g)}
 	metadata.UID = g.UID
 	status := metadata.DeepCopy()
 	annotate(metadata, g)
-	if err := write.ServerSideApply(ctx, k.gadgets, metadata, owner); err != nil {
+	if err := k.gadgets.ServerSideApply(ctx, metadata, owner); err != nil {
 		return err
 	}
 	statusFor(g, cm)(status)
-	return write.ServerSideApplyStatus(ctx, k.gadgets, status, owner)
+	return k.gadgets.ServerSideApplyStatus(ctx, status, owner)
 }
 
 func (k kinds) byPatch(ctx context.Context, g *testapi.Gadget) error {
@@ -72,20 +86,84 @@ func (k kinds) byPatch(ctx context.Context, g *testapi.Gadget) error {
 	if err != nil {
 		return err
 	}
-	if err := write.Patch(ctx, k.gadgets, g, func(stored *testapi.Gadget) { annotate(stored, g) }); err != nil {
+	return k.report(ctx, g, cm)
+}
+
+// byChildMethods leaves its children to CreateOrPatch, Scale and Prune.
+func (k kinds) byChildMethods(ctx context.Context, g *testapi.Gadget) error {
+	untyped := &unstructured.Unstructured{}
+	untyped.SetNamespace(g.Namespace)
+	untyped.SetName(g.Name)
+	fill := func(u *unstructured.Unstructured) error {
+		return unstructured.SetNestedField(u.Object, g.Spec.Value, "data", valueKey)
+	}
+	if _, err := k.untypedConfigMaps.CreateOrPatch(ctx, untyped, fill, write.ControlledBy(g)); err != nil {
 		return err
 	}
-	return write.PatchStatus(ctx, k.gadgets, g, statusFor(g, cm))
+	data, _, err := unstructured.NestedStringMap(untyped.Object, "data")
+	if err != nil {
+		return err
+	}
+	rs := replicaSetOf(g)
+	if _, err := k.replicaSets.CreateOrPatch(ctx, rs, fillReplicaSet, write.ControlledBy(g)); err != nil {
+		return err
+	}
+	if err := k.replicaSets.Scale(ctx, rs, replicasFor(g)); err != nil {
+		return err
+	}
+	if err := k.replicaSets.Prune(ctx, g, []*appsv1.ReplicaSet{rs}); err != nil {
+		return err
+	}
+	// This edit is made in place, and the status patch must save it.
+	g.Status.Count = rs.Status.Replicas
+	return k.report(ctx, g, &corev1.ConfigMap{Data: data})
+}
+
+func (k kinds) report(ctx context.Context, g *testapi.Gadget, cm *corev1.ConfigMap) error {
+	if err := k.gadgets.Patch(ctx, g, func(g *testapi.Gadget) { annotate(g, g) }); err != nil {
+		return err
+	}
+	return k.gadgets.PatchStatus(ctx, g, statusFor(g, cm))
+}
+
+// bySteps returns after its first write that changes something, and never says Wake.
+func (k kinds) bySteps(ctx context.Context, g *testapi.Gadget) error {
+	var outcome write.Outcome
+	done := func(err error) bool { return err != nil || outcome == write.Changed }
+
+	cm := &corev1.ConfigMap{ObjectMeta: metaOf(g)}
+	fill := func(cm *corev1.ConfigMap) error { fillConfigMap(cm, g); return nil }
+	if _, err := k.configMaps.CreateOrPatch(ctx, cm, fill, write.Report(&outcome)); done(err) {
+		return err
+	}
+	rs := replicaSetOf(g)
+	if _, err := k.replicaSets.CreateOrPatch(ctx, rs, fillReplicaSet, write.ControlledBy(g), write.Report(&outcome)); done(err) {
+		return err
+	}
+	if err := k.replicaSets.Scale(ctx, rs, replicasFor(g), write.Report(&outcome)); done(err) {
+		return err
+	}
+	if err := k.gadgets.Patch(ctx, g, func(g *testapi.Gadget) { annotate(g, g) }, write.Report(&outcome)); done(err) {
+		return err
+	}
+	count := func(g *testapi.Gadget) { g.Status.Count = rs.Status.Replicas }
+	if err := k.gadgets.PatchStatus(ctx, g, count, write.Report(&outcome)); done(err) {
+		return err
+	}
+	if err := k.replicaSets.Prune(ctx, g, []*appsv1.ReplicaSet{rs}); err != nil {
+		return err
+	}
+	return k.gadgets.PatchStatus(ctx, g, statusFor(g, cm))
 }
 
 // tracking edits the Gadget in place and commits it in a defer.
 func tracking(ctx context.Context, c client.Client, key client.ObjectKey) (err error) {
 	k := kindsOf(c)
-	g, err := write.Get[testapi.Gadget](ctx, k.gadgets, key)
+	g, err := k.gadgets.Get(ctx, key)
 	if err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	tracked := write.Track(k.gadgets, g)
+	tracked := k.gadgets.Track(g)
 	defer func() { err = errors.Join(err, tracked.Commit(ctx)) }()
 
 	if g.DeletionTimestamp != nil {
@@ -110,39 +188,40 @@ func tracking(ctx context.Context, c client.Client, key client.ObjectKey) (err e
 }
 
 func (k kinds) ensureConfigMap(ctx context.Context, g *testapi.Gadget) (*corev1.ConfigMap, error) {
-	cm, err := write.Get[corev1.ConfigMap](ctx, k.children, client.ObjectKeyFromObject(g))
+	cm, err := k.configMaps.Get(ctx, client.ObjectKeyFromObject(g))
 	if apierrors.IsNotFound(err) {
 		cm = &corev1.ConfigMap{ObjectMeta: metaOf(g)}
 		fillConfigMap(cm, g)
-		return cm, write.Create(ctx, k.children, cm)
+		return cm, k.configMaps.Create(ctx, cm)
 	} else if err != nil {
 		return nil, err
 	}
-	return cm, write.Patch(ctx, k.children, cm, func(cm *corev1.ConfigMap) { fillConfigMap(cm, g) })
+	return cm, k.configMaps.Patch(ctx, cm, func(cm *corev1.ConfigMap) { fillConfigMap(cm, g) })
 }
 
 func (k kinds) ensureSecret(ctx context.Context, g *testapi.Gadget) error {
-	secrets, err := write.List[corev1.SecretList](ctx, k.children, secretsOf(g)...)
+	secrets, err := write.List[*corev1.SecretList](ctx, k.secrets, secretsOf(g)...)
 	if err != nil || len(secrets.Items) > 0 {
 		return err
 	}
-	return write.Create(ctx, k.children, newSecret(g))
-}
-
-func (k kinds) deleteChildren(ctx context.Context, g *testapi.Gadget) error {
-	return deleteChildren(ctx, k.children.Client, g, func(ctx context.Context, obj client.Object, opts ...client.DeleteOption) error {
-		return write.Delete(ctx, k.children, obj, opts...)
-	})
+	return k.secrets.Create(ctx, newSecret(g))
 }
 
 // deleteChildren stands in for the garbage collector, which the test server lacks.
-func deleteChildren(ctx context.Context, c client.Reader, g *testapi.Gadget, del func(context.Context, client.Object, ...client.DeleteOption) error) error {
+func (k kinds) deleteChildren(ctx context.Context, g *testapi.Gadget) error {
+	return errors.Join(
+		k.secrets.Prune(ctx, g, nil, secretsOf(g)...),
+		client.IgnoreNotFound(k.configMaps.Delete(ctx, &corev1.ConfigMap{ObjectMeta: metaOf(g)})),
+	)
+}
+
+func deleteChildren(ctx context.Context, c client.Client, g *testapi.Gadget) error {
 	var secrets corev1.SecretList
 	err := c.List(ctx, &secrets, secretsOf(g)...)
 	for _, secret := range secrets.Items {
-		err = errors.Join(err, client.IgnoreNotFound(del(ctx, &secret)))
+		err = errors.Join(err, client.IgnoreNotFound(c.Delete(ctx, &secret)))
 	}
-	return errors.Join(err, client.IgnoreNotFound(del(ctx, &corev1.ConfigMap{ObjectMeta: metaOf(g)})))
+	return errors.Join(err, client.IgnoreNotFound(c.Delete(ctx, &corev1.ConfigMap{ObjectMeta: metaOf(g)})))
 }
 
 type helper func(context.Context, client.Client, client.Object, controllerutil.MutateFn) (controllerutil.OperationResult, error)
@@ -156,7 +235,7 @@ func helped(ensure helper) operator {
 		case err != nil:
 			return client.IgnoreNotFound(err)
 		case g.DeletionTimestamp != nil:
-			if err := deleteChildren(ctx, c, g, c.Delete); err != nil || !controllerutil.RemoveFinalizer(g, ownFinalizer) {
+			if err := deleteChildren(ctx, c, g); err != nil || !controllerutil.RemoveFinalizer(g, ownFinalizer) {
 				return err
 			}
 			return client.IgnoreNotFound(c.Update(ctx, g))

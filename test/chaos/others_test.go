@@ -24,6 +24,8 @@ type subject struct {
 	client client.Client
 	key    client.ObjectKey
 	tally  *tally
+	// replicaSets says that the operator gives the Gadget one.
+	replicaSets bool
 
 	mu   sync.Mutex
 	dice *rand.Rand
@@ -82,7 +84,8 @@ var (
 		change{"Gadget replaced", 1, (*subject).replace},
 		change{"Gadget deleted", 1, (*subject).delete},
 	)
-	revival = change{"Gadget created", 0, func(s *subject, ctx context.Context, _ reach) error { return s.create(ctx) }}
+	childStatus = change{"child status", 14, (*subject).editReplicaSetStatus}
+	revival     = change{"Gadget created", 0, func(s *subject, ctx context.Context, _ reach) error { return s.create(ctx) }}
 )
 
 const foreignChanges = "foreign changes"
@@ -98,6 +101,9 @@ func (s *subject) change(ctx context.Context, r reach) (made bool, err error) {
 	from := changes
 	if r == editsOnly {
 		from = edits
+	}
+	if s.replicaSets {
+		from = append(slices.Clip(from), childStatus, childStatus)
 	}
 	for {
 		if c := from[s.dice.IntN(len(from))]; s.dice.IntN(14) < c.weight {
@@ -179,6 +185,13 @@ func (s *subject) editReport(ctx context.Context, _ reach) error {
 func (s *subject) editDrift(ctx context.Context, _ reach) error {
 	patch := patchOf(types.MergePatchType, `{"data":{%q:"%d"}}`, valueKey, s.dice.Uint64())
 	return insist(ctx, func() error { return s.client.Patch(ctx, s.configMap(), patch) })
+}
+
+func (s *subject) editReplicaSetStatus(ctx context.Context, _ reach) error {
+	g := s.gadget()
+	g.Labels = map[string]string{tierKey: s.tier}
+	patch := patchOf(types.MergePatchType, `{"status":{"replicas":%d}}`, 1+s.dice.Int32N(1<<30))
+	return insist(ctx, func() error { return s.client.Status().Patch(ctx, replicaSetOf(g), patch) })
 }
 
 const applied = `{"apiVersion":"test.opsgen.example/v1","kind":"Gadget",`

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -63,24 +64,33 @@ func (s *site) rest(grace, limit time.Duration) error {
 }
 
 type snapshot struct {
-	gadgets    map[string]*testapi.Gadget
-	configMaps map[string]*corev1.ConfigMap
-	secrets    map[types.UID][]*corev1.Secret // by owner
-	versions   map[types.UID]string
+	gadgets     map[string]*testapi.Gadget
+	configMaps  map[string]*corev1.ConfigMap
+	secrets     map[types.UID][]*corev1.Secret     // by owner
+	replicaSets map[types.UID][]*appsv1.ReplicaSet // by owner
+	versions    map[types.UID]string
 }
 
 func (s *site) snapshot(ctx context.Context, from client.Reader) (snapshot, error) {
 	var (
-		gadgets    testapi.GadgetList
-		configMaps corev1.ConfigMapList
-		secrets    corev1.SecretList
+		gadgets     testapi.GadgetList
+		configMaps  corev1.ConfigMapList
+		secrets     corev1.SecretList
+		replicaSets appsv1.ReplicaSetList
 	)
-	for _, list := range []client.ObjectList{&gadgets, &configMaps, &secrets} {
+	lists := []client.ObjectList{&gadgets, &configMaps, &secrets}
+	if s.replicaSets {
+		lists = append(lists, &replicaSets)
+	}
+	for _, list := range lists {
 		if err := from.List(ctx, list, client.InNamespace(s.namespace)); err != nil {
 			return snapshot{}, err
 		}
 	}
-	all := snapshot{map[string]*testapi.Gadget{}, map[string]*corev1.ConfigMap{}, map[types.UID][]*corev1.Secret{}, map[types.UID]string{}}
+	all := snapshot{
+		map[string]*testapi.Gadget{}, map[string]*corev1.ConfigMap{},
+		map[types.UID][]*corev1.Secret{}, map[types.UID][]*appsv1.ReplicaSet{}, map[types.UID]string{},
+	}
 	for _, g := range gadgets.Items {
 		all.gadgets[g.Name], all.versions[g.UID] = &g, g.ResourceVersion
 	}
@@ -90,6 +100,10 @@ func (s *site) snapshot(ctx context.Context, from client.Reader) (snapshot, erro
 	for _, secret := range secrets.Items {
 		owner := secret.OwnerReferences[0].UID
 		all.secrets[owner], all.versions[secret.UID] = append(all.secrets[owner], &secret), secret.ResourceVersion
+	}
+	for _, rs := range replicaSets.Items {
+		owner := rs.OwnerReferences[0].UID
+		all.replicaSets[owner], all.versions[rs.UID] = append(all.replicaSets[owner], &rs), rs.ResourceVersion
 	}
 	return all, nil
 }
@@ -118,6 +132,14 @@ func (s *subject) check(all snapshot) (wrong []error) {
 	expect("the annotation", g.Annotations[tierKey], s.tier)
 	expect("observedGeneration", g.Status.ObservedGeneration, g.Generation)
 	expect("the number of Secrets", len(all.secrets[g.UID]), 1)
+	if s.replicaSets {
+		expect("the number of ReplicaSets", len(all.replicaSets[g.UID]), 1)
+	}
+	for _, rs := range all.replicaSets[g.UID] {
+		expect("the ReplicaSet's name", rs.Name, replicaSetOf(g).Name)
+		expect("the ReplicaSet's scale", *rs.Spec.Replicas, replicasFor(g))
+		expect("status.count", g.Status.Count, rs.Status.Replicas)
+	}
 	if expect("the ConfigMap's presence", cm != nil, true); cm == nil {
 		return wrong
 	}
@@ -131,7 +153,7 @@ func (s *subject) check(all snapshot) (wrong []error) {
 	return wrong
 }
 
-// tidy notes the children at rest, and collects the Secrets of replaced Gadgets.
+// tidy notes the children at rest, and collects those that Gadgets have left behind.
 func (s *site) tidy(ctx context.Context, all snapshot) error {
 	uids := slices.Collect(maps.Keys(all.versions))
 	for _, subject := range s.subjects {
@@ -143,6 +165,14 @@ func (s *site) tidy(ctx context.Context, all snapshot) error {
 	for owner, secrets := range all.secrets {
 		if all.versions[owner] == "" {
 			if err := s.others.Delete(ctx, secrets[0]); err != nil {
+				return err
+			}
+			orphans = true
+		}
+	}
+	for owner, replicaSets := range all.replicaSets {
+		if all.versions[owner] == "" {
+			if err := s.others.Delete(ctx, replicaSets[0]); err != nil {
 				return err
 			}
 			orphans = true

@@ -78,6 +78,7 @@ func (s *site) play(r round, restartServer func() error) error {
 	s.tally.add("operator writes", len(s.wire.Requests().Writes()))
 	s.wire.Reset()
 	s.tally.add("objects checked at rest", len(s.subjects))
+	s.tally.add("objects checked at rest: in mode "+s.mode(), len(s.subjects))
 
 	// A list reconciles every object, and so repairs whatever was lost before it.
 	switch relisted := s.lists.Load() > listsBefore; {
@@ -96,7 +97,7 @@ func (s *site) play(r round, restartServer func() error) error {
 	// An informer may still owe a relist, and client-go doubles its pause before
 	// each until that outlasts the gate. So the next round gets new informers.
 	s.stop()
-	if err := s.start(); err != nil {
+	if err := s.restart(); err != nil {
 		return err
 	}
 	return s.settle()
@@ -114,7 +115,7 @@ func (s *site) strike(u upset, wave, restartServer func() error) error {
 		defer time.Sleep(gateDeadline + time.Second)
 	case managerRestart:
 		s.stop()
-		return errors.Join(wave(), s.start())
+		return errors.Join(wave(), s.restart())
 	case serverRestart:
 		return together(wave, restartServer)
 	}
@@ -147,7 +148,8 @@ func (s *site) wave(r reach, changes, races int) error {
 // and just before their responses come back: where a filter could take them for its own.
 func (s *site) race(r reach) (remove func()) {
 	return s.wire.Intercept(opstest.Request{}, func(req opstest.Request, send func() int) error {
-		subject := s.subjects[req.Name]
+		name, _, _ := strings.Cut(req.Name, "-") // a child's name begins with its Gadget's
+		subject := s.subjects[name]
 		if subject == nil || !req.IsWrite() {
 			return nil
 		}

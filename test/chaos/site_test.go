@@ -42,7 +42,7 @@ func newSite(t *testing.T, s style, objects int, tally *tally) *site {
 	site := &site{style: s, t: t, namespace: namespace, others: others, subjects: map[string]*subject{}, dice: dice(s.name), tally: tally}
 	for i := range objects {
 		name := fmt.Sprint("g", i)
-		site.subjects[name] = &subject{client: others, key: client.ObjectKey{Namespace: namespace, Name: name}, dice: dice(s.name, name), tally: tally}
+		site.subjects[name] = &subject{client: others, replicaSets: s.replicaSets, key: client.ObjectKey{Namespace: namespace, Name: name}, dice: dice(s.name, name), tally: tally}
 		must(t, site.subjects[name].create(t.Context()))
 	}
 	cfg := env.Config()
@@ -51,6 +51,12 @@ func newSite(t *testing.T, s style, objects int, tally *tally) *site {
 	must(t, site.start())
 	t.Cleanup(func() { site.stop() })
 	return site
+}
+
+// restart starts a new manager, in the other mode if the operator can run in both.
+func (s *site) restart() error {
+	s.onePass = !s.onePass && !s.inSteps
+	return s.start()
 }
 
 func (s *site) start() error {
@@ -65,7 +71,7 @@ func (s *site) start() error {
 	r := reconcile.Func(func(ctx context.Context, req reconcile.Request) (ctrl.Result, error) {
 		return ctrl.Result{}, s.operator(ctx, mgr.GetClient(), req.NamespacedName)
 	})
-	if err := s.style.wire(mgr, s.options(), s.passes.Count(r)); err != nil {
+	if err := s.style.wire(s.style, mgr, s.passes.Count(r)); err != nil {
 		return err
 	}
 	s.cache, s.stop = mgr.GetCache(), run(s.t, mgr)

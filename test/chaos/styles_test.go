@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -28,22 +29,40 @@ const gateDeadline = 10 * time.Second
 type style struct {
 	name     string
 	operator operator
-	wire     func(ctrl.Manager, controller.Options, reconcile.Reconciler) error
-	// oneStore selects the namespace by field, so that the gate can see how far
-	// each informer has got. A cache for a list of namespaces does not tell.
+	wire     func(style, ctrl.Manager, reconcile.Reconciler) error
+	// onePass is the mode. A site changes it at each restart, unless the operator works
+	// inSteps. Only OnePass is sure to show a lost event, which a follow-up may repair.
+	onePass, inSteps bool
+	// replicaSets says that the operator has such children, and coalesces their status.
+	replicaSets bool
+	// oneStore selects the namespace by field, so that each informer's store tells
+	// how far it has got. In a cache for a list of namespaces, only events do.
 	oneStore bool
 	// fifo turns the priority queue off.
 	fifo bool
 }
 
-var styles = []style{
-	{name: "apply", operator: typed(kinds.byApply), wire: opsBuilder, oneStore: true},
-	{name: "patch", operator: typed(kinds.byPatch), wire: opsBuilder},
-	{name: "create-or-update", operator: helped(controllerutil.CreateOrUpdate), wire: opsBuilder, oneStore: true, fifo: true},
-	{name: "create-or-patch", operator: helped(controllerutil.CreateOrPatch), wire: opsBuilder},
-	{name: "track", operator: tracking, wire: opsBuilder, oneStore: true},
-	{name: "stock-builder", operator: typed(kinds.byPatch), wire: stockBuilder, oneStore: true},
-	{name: "controller-new", operator: typed(kinds.byApply), wire: controllerNew, fifo: true},
+var (
+	patchStyle = style{name: "patch", operator: typed(kinds.byPatch), wire: opsBuilder, onePass: true}
+	stepsStyle = style{name: "steps", operator: typed(kinds.bySteps), wire: opsBuilder, inSteps: true, replicaSets: true, oneStore: true}
+
+	styles = []style{
+		{name: "apply", operator: typed(kinds.byApply), wire: opsBuilder, oneStore: true},
+		patchStyle,
+		{name: "create-or-update", operator: helped(controllerutil.CreateOrUpdate), wire: opsBuilder, onePass: true, oneStore: true, fifo: true},
+		{name: "create-or-patch", operator: helped(controllerutil.CreateOrPatch), wire: opsBuilder},
+		{name: "track", operator: tracking, wire: opsBuilder, oneStore: true},
+		{name: "stock-builder", operator: typed(kinds.byChildMethods), wire: stockBuilder, onePass: true, replicaSets: true, oneStore: true},
+		{name: "controller-new", operator: typed(kinds.byApply), wire: controllerNew, onePass: true, fifo: true},
+		stepsStyle,
+	}
+)
+
+func (s style) mode() string {
+	if s.onePass {
+		return "OnePass"
+	}
+	return "default"
 }
 
 func chosenStyles(t *testing.T) []style {
@@ -75,32 +94,51 @@ func (s style) options() controller.Options {
 
 const maxBackoff = 200 * time.Millisecond
 
-func builderFor(mgr ctrl.Manager, options controller.Options) *opsctrl.Builder {
-	return opsctrl.NewControllerManagedBy(mgr).WithOptions(options).WithGateDeadline(gateDeadline).
+// statusInterval is no longer than a backoff, so that an event that was put off is not taken for rest.
+const statusInterval = maxBackoff
+
+func (s style) builder(mgr ctrl.Manager) *opsctrl.Builder {
+	b := opsctrl.NewControllerManagedBy(mgr).WithOptions(s.options()).WithGateDeadline(gateDeadline).
 		For(&testapi.Gadget{}).Owns(&corev1.ConfigMap{}).Owns(&corev1.Secret{})
+	if s.onePass {
+		b = b.OnePass()
+	}
+	if s.replicaSets {
+		b = b.Owns(&appsv1.ReplicaSet{}).CoalesceStatus(statusInterval)
+	}
+	return b
 }
 
-func opsBuilder(mgr ctrl.Manager, options controller.Options, r reconcile.Reconciler) error {
-	return builderFor(mgr, options).Complete(r)
+func (s style) filter(mgr ctrl.Manager) *opsctrl.Filter {
+	f := opsctrl.NewFilter(mgr, &testapi.Gadget{}).WithGateDeadline(gateDeadline)
+	if s.onePass {
+		f = f.OnePass()
+	}
+	return f
+}
+
+func opsBuilder(s style, mgr ctrl.Manager, r reconcile.Reconciler) error {
+	return s.builder(mgr).Complete(r)
 }
 
 func toOwner(mgr ctrl.Manager) handler.EventHandler {
 	return handler.EnqueueRequestForOwner(scheme, mgr.GetRESTMapper(), &testapi.Gadget{})
 }
 
-func stockBuilder(mgr ctrl.Manager, options controller.Options, r reconcile.Reconciler) error {
-	gadget, configMap, secret := &testapi.Gadget{}, &corev1.ConfigMap{}, &corev1.Secret{}
-	f := opsctrl.NewFilter(mgr, gadget).WithGateDeadline(gateDeadline)
-	return ctrl.NewControllerManagedBy(mgr).Named("stock-builder").WithOptions(f.Options(options)).
+func stockBuilder(s style, mgr ctrl.Manager, r reconcile.Reconciler) error {
+	gadget, configMap, secret, replicaSet := &testapi.Gadget{}, &corev1.ConfigMap{}, &corev1.Secret{}, &appsv1.ReplicaSet{}
+	f := s.filter(mgr).CoalesceStatus(statusInterval)
+	return ctrl.NewControllerManagedBy(mgr).Named("stock-builder").WithOptions(f.Options(s.options())).
 		Watches(gadget, f.Handler(gadget, &handler.EnqueueRequestForObject{})).
 		Watches(configMap, f.Handler(configMap, toOwner(mgr))).
+		Watches(replicaSet, f.Owns(replicaSet)).
 		WatchesRawSource(opsctrl.Kind[client.Object](f, mgr.GetCache(), secret, toOwner(mgr))).
 		Complete(f.Reconciler(r))
 }
 
 // controllerNew adds its ConfigMap watch from within the first pass.
-func controllerNew(mgr ctrl.Manager, options controller.Options, r reconcile.Reconciler) (err error) {
-	f := opsctrl.NewFilter(mgr, &testapi.Gadget{}).WithGateDeadline(gateDeadline)
+func controllerNew(s style, mgr ctrl.Manager, r reconcile.Reconciler) (err error) {
+	f, options := s.filter(mgr), s.options()
 	var c controller.Controller
 	watch := func(obj client.Object, h handler.EventHandler) error {
 		return c.Watch(opsctrl.Kind(f, mgr.GetCache(), obj, h))

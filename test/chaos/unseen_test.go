@@ -17,7 +17,6 @@ import (
 
 	"github.com/opsgen/opsgen/runtime/opsctrl"
 	"github.com/opsgen/opsgen/runtime/opstest"
-	"github.com/opsgen/opsgen/runtime/write"
 )
 
 // A blindWriter is a controller that creates, in each key's first pass, a
@@ -44,7 +43,7 @@ func newBlindWriter(t *testing.T, deadline time.Duration) *blindWriter {
 		Complete(w.passes.Count(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 			if w.passes.Of(req.NamespacedName) == 0 {
 				child := named(client.ObjectKey{Namespace: req.Namespace, Name: req.Name + "-child"})
-				if err := write.Create(ctx, write.Kind{Client: mgr.GetClient()}, child); err != nil {
+				if err := kindsOf(mgr.GetClient()).configMaps.Create(ctx, child); err != nil {
 					t.Error(err)
 				}
 			}
