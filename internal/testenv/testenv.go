@@ -19,13 +19,17 @@ type Options struct {
 	CRDPaths []string
 	// Webhooks are served from this process, and in force when Start returns.
 	Webhooks []Webhook
+	// Controllers names those of kube-controller-manager to run, such as
+	// "deployment". They begin work a moment after Start returns.
+	Controllers []string
 }
 
 // Env is a running API server with its etcd.
 type Env struct {
-	env          *envtest.Environment
-	certDir      string
-	stopWebhooks func() error
+	env             *envtest.Environment
+	certDir         string
+	stopWebhooks    func() error
+	stopControllers func() error
 }
 
 // Start starts a server, first installing the binaries if need be (see
@@ -50,7 +54,8 @@ func Start(opts Options) (*Env, error) {
 	etcd := &envtest.Etcd{Path: filepath.Join(bin, "etcd")}
 	etcd.Configure().Set("quota-backend-bytes", "8000000000") // large objects can fill the default between compactions
 
-	e := &Env{certDir: certDir, stopWebhooks: func() error { return nil }}
+	nothing := func() error { return nil }
+	e := &Env{certDir: certDir, stopWebhooks: nothing, stopControllers: nothing}
 	e.env = &envtest.Environment{
 		UseExistingCluster:       new(false),
 		ControlPlane:             envtest.ControlPlane{APIServer: server, Etcd: etcd},
@@ -63,6 +68,9 @@ func Start(opts Options) (*Env, error) {
 	}
 	if _, err = e.env.Start(); err == nil {
 		err = e.serveWebhooks(opts.Webhooks)
+	}
+	if err == nil && len(opts.Controllers) > 0 {
+		err = e.startControllers(bin, opts.Controllers)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("start the API server in %s: %w", bin, err), e.Stop())
@@ -95,7 +103,7 @@ func (e *Env) Restart() error {
 
 // Stop ends the servers and removes their files.
 func (e *Env) Stop() error {
-	return errors.Join(e.env.Stop(), e.stopWebhooks(), os.RemoveAll(e.certDir))
+	return errors.Join(e.stopControllers(), e.env.Stop(), e.stopWebhooks(), os.RemoveAll(e.certDir))
 }
 
 // Main is the body of a TestMain: it starts a server, stores it in *env, calls

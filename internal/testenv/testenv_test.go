@@ -2,6 +2,7 @@ package testenv_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -114,5 +115,18 @@ func TestMissingBinariesNameTheRemedy(t *testing.T) {
 		if _, err := testenv.Start(testenv.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("KUBEBUILDER_ASSETS=%q: got %v, want %q", assets, err, want)
 		}
+	}
+}
+
+func TestControllersNeedTheirBinary(t *testing.T) {
+	installed, err := testenv.Binaries()
+	must(t, err)
+	assets := t.TempDir()
+	for _, name := range []string{"kube-apiserver", "etcd"} {
+		must(t, os.Symlink(filepath.Join(installed, name), filepath.Join(assets, name)))
+	}
+	t.Setenv("KUBEBUILDER_ASSETS", assets)
+	if _, err := testenv.Start(testenv.Options{Controllers: []string{"job"}}); !errors.Is(err, testenv.ErrNoControllerManager) {
+		t.Errorf("got %v, want %v", err, testenv.ErrNoControllerManager)
 	}
 }
