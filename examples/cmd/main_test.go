@@ -14,11 +14,9 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes/scheme"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	webv1 "github.com/opsgen/opsgen/examples/api/v1"
-	"github.com/opsgen/opsgen/internal/testenv"
+	"github.com/opsgen/opsgen/examples/internal/testcluster"
 )
 
 // With this variable set, the test binary is the operator.
@@ -42,15 +40,10 @@ func must(t *testing.T, err error) {
 func TestDebugLogsAndMetrics(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer cancel()
-	env, err := testenv.Start(testenv.Options{CRDPaths: []string{"../config/crd"}})
-	must(t, err)
-	defer func() { must(t, env.Stop()) }()
+	env, c := testcluster.Start(t, "../config/crd")
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
-	must(t, os.WriteFile(kubeconfig, env.Kubeconfig(), 0o600))
+	must(t, os.WriteFile(kubeconfig, env.KubeConfig, 0o600))
 
-	must(t, webv1.AddToScheme(scheme.Scheme))
-	c, err := client.New(env.Config(), client.Options{})
-	must(t, err)
 	must(t, c.Create(ctx, &webv1.Website{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "a"}, Spec: webv1.WebsiteSpec{Image: "nginx"}}))
 
 	free, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")

@@ -26,9 +26,22 @@ type WebsiteSpec struct {
 	// +kubebuilder:validation:Minimum=0
 	Replicas int32 `json:"replicas"`
 
-	// Content is the site's index.html.
+	// Pages are the site's files. Each is kept in a ConfigMap of its own.
+	// +listType=map
+	// +listMapKey=name
 	// +optional
-	Content string `json:"content,omitempty"`
+	Pages []Page `json:"pages,omitempty"`
+}
+
+// Page is one HTML file.
+type Page struct {
+	// Name is the file's name without ".html", such as "index".
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +kubebuilder:validation:MaxLength=63
+	Name string `json:"name"`
+
+	// HTML is the file's content.
+	HTML string `json:"html"`
 }
 
 // WebsiteStatus says how the site is doing.
@@ -56,7 +69,7 @@ type WebsiteStatus struct {
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 
-// Website is a static page, served by a Deployment behind a Service.
+// Website is a set of pages, served by a Deployment behind a Service.
 type Website struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`

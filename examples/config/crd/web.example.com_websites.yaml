@@ -21,7 +21,7 @@ spec:
     name: v1
     schema:
       openAPIV3Schema:
-        description: Website is a static page, served by a Deployment behind a Service.
+        description: Website is a set of pages, served by a Deployment behind a Service.
         properties:
           apiVersion:
             description: |-
@@ -43,14 +43,34 @@ spec:
           spec:
             description: WebsiteSpec says what to serve.
             properties:
-              content:
-                description: Content is the site's index.html.
-                type: string
               image:
                 description: Image is a web server that serves /usr/share/nginx/html
                   on port 80.
                 minLength: 1
                 type: string
+              pages:
+                description: Pages are the site's files. Each is kept in a ConfigMap
+                  of its own.
+                items:
+                  description: Page is one HTML file.
+                  properties:
+                    html:
+                      description: HTML is the file's content.
+                      type: string
+                    name:
+                      description: Name is the file's name without ".html", such as
+                        "index".
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - html
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               replicas:
                 description: Replicas is the number of servers.
                 format: int32
@@ -139,6 +159,7 @@ spec:
                 type: string
             type: object
         required:
+        - metadata
         - spec
         type: object
     served: true

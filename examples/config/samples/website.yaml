@@ -5,4 +5,8 @@ metadata:
 spec:
   image: nginx:1.29
   replicas: 2
-  content: <h1>Hello</h1>
+  pages:
+  - name: index
+    html: <h1>Hello</h1>
+  - name: about
+    html: <h1>About us</h1>

@@ -3,18 +3,20 @@ package controller_test
 import (
 	"context"
 	"os"
+	"slices"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
@@ -24,7 +26,7 @@ import (
 	webv1 "github.com/opsgen/opsgen/examples/api/v1"
 	"github.com/opsgen/opsgen/examples/internal/controller"
 	"github.com/opsgen/opsgen/examples/internal/monitor"
-	"github.com/opsgen/opsgen/internal/testenv"
+	"github.com/opsgen/opsgen/examples/internal/testcluster"
 	"github.com/opsgen/opsgen/runtime/opstest"
 )
 
@@ -45,12 +47,7 @@ func load(t *testing.T, path string, into client.Object) {
 // startOperator starts a server, and the operator with only the rights in config/rbac.
 func startOperator(t *testing.T, m controller.Monitor) (admin client.Client, wire *opstest.Wire) {
 	ctrl.SetLogger(logr.Discard())
-	must(t, webv1.AddToScheme(scheme.Scheme))
-	env, err := testenv.Start(testenv.Options{CRDPaths: []string{"../../config/crd"}})
-	must(t, err)
-	t.Cleanup(func() { must(t, env.Stop()) })
-	admin, err = client.New(env.Config(), client.Options{})
-	must(t, err)
+	env, admin := testcluster.Start(t, "../../config/crd")
 
 	role := &rbacv1.ClusterRole{}
 	load(t, "../../config/rbac/role.yaml", role)
@@ -60,7 +57,7 @@ func startOperator(t *testing.T, m controller.Monitor) (admin client.Client, wir
 		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role.Name},
 		Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: role.Name}},
 	}))
-	cfg := env.Config()
+	cfg := rest.CopyConfig(env.Config)
 	cfg.Impersonate.UserName = role.Name
 
 	wire = opstest.Tap(cfg)
@@ -100,7 +97,7 @@ func TestWebsiteLifecycle(t *testing.T) {
 		await(reason, func() bool {
 			must(t, c.Get(ctx, key, site))
 			ready := meta.FindStatusCondition(site.Status.Conditions, webv1.Ready)
-			return ready != nil && ready.Reason == reason
+			return ready != nil && ready.Reason == reason && ready.ObservedGeneration == site.Generation
 		})
 		must(t, c.Get(ctx, key, deployment))
 	}
@@ -110,10 +107,38 @@ func TestWebsiteLifecycle(t *testing.T) {
 			t.Errorf("monitoring has %v, %v; want %d targets", files, err, n)
 		}
 	}
+	expectPages := func(want ...string) {
+		t.Helper()
+		var pages corev1.ConfigMapList
+		must(t, c.List(ctx, &pages, client.InNamespace(site.Namespace)))
+		var got []string
+		for _, page := range pages.Items {
+			got = append(got, page.Name)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("got ConfigMaps %v, want %v", got, want)
+		}
+	}
+	sessionKey := func() string {
+		t.Helper()
+		secret := &corev1.Secret{}
+		must(t, c.Get(ctx, key, secret))
+		return string(secret.Data["SESSION_KEY"])
+	}
 
 	must(t, c.Create(ctx, site))
 	awaitReady("Starting")
 	expectTargets(1)
+	expectPages("hello.about", "hello.index")
+	firstKey := sessionKey()
+
+	site.Spec.Pages[1] = webv1.Page{Name: "news", HTML: "<h1>News</h1>"}
+	must(t, c.Update(ctx, site))
+	awaitReady("Starting")
+	expectPages("hello.index", "hello.news")
+	if got := sessionKey(); got == "" || got != firstKey {
+		t.Errorf("the session key was %q and is now %q", firstKey, got)
+	}
 
 	deployment.Status = appsv1.DeploymentStatus{Replicas: 2, ReadyReplicas: 2}
 	must(t, c.Status().Update(ctx, deployment))
@@ -126,8 +151,10 @@ func TestWebsiteLifecycle(t *testing.T) {
 		t.Errorf("a quarantined site has %d replicas", n)
 	}
 
-	// The finalizer, three children and the status; the status; the Deployment and the status.
-	const want = 5 + 1 + 2
+	const want = 7 + // created: the finalizer, five children and the status
+		4 + // a page replaced: two ConfigMaps, the Deployment and the status
+		1 + // ready: the status
+		2 // quarantined: the Deployment and the status
 	await("sent its writes", func() bool { return len(wire.Requests().Writes()) >= want })
 	if writes := wire.Requests().Writes(); len(writes) != want {
 		t.Errorf("got %d writes, want %d: %v", len(writes), want, writes)

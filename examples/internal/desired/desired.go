@@ -2,41 +2,60 @@
 package desired
 
 import (
-	"maps"
+	"crypto/rand"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	webv1 "github.com/opsgen/opsgen/examples/api/v1"
 )
-
-// ChildMeta gives a child the site's name and labels, and the site as its owner.
-func ChildMeta(site *webv1.Website) metav1.ObjectMeta {
-	return metav1.ObjectMeta{
-		Namespace:       site.Namespace,
-		Name:            site.Name,
-		Labels:          maps.Clone(site.Labels),
-		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(site, webv1.GroupVersion.WithKind("Website"))},
-	}
-}
 
 // Selector returns the labels of the site's pods.
 func Selector(site *webv1.Website) map[string]string {
 	return map[string]string{"web.example.com/site": site.Name}
 }
 
-// ConfigMap holds the page.
-func ConfigMap(site *webv1.Website) *corev1.ConfigMap {
-	return &corev1.ConfigMap{ObjectMeta: ChildMeta(site), Data: map[string]string{"index.html": site.Spec.Content}}
+// childMeta gives a child the site's own labels, and those of its selector.
+func childMeta(site *webv1.Website, name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: site.Namespace, Name: name, Labels: labels.Merge(site.Labels, Selector(site))}
+}
+
+// pageName joins with a dot, which no page's name has, so that two sites cannot collide.
+func pageName(site *webv1.Website, page webv1.Page) string { return site.Name + "." + page.Name }
+
+// Pages returns a ConfigMap for each page.
+func Pages(site *webv1.Website) []*corev1.ConfigMap {
+	var pages []*corev1.ConfigMap
+	for _, page := range site.Spec.Pages {
+		pages = append(pages, &corev1.ConfigMap{
+			ObjectMeta: childMeta(site, pageName(site, page)),
+			Data:       map[string]string{page.Name + ".html": page.HTML},
+		})
+	}
+	return pages
+}
+
+// Secret names the Secret whose keys become the servers' environment.
+func Secret(site *webv1.Website) *corev1.Secret {
+	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: site.Namespace, Name: site.Name}}
+}
+
+// EnsureSessionKey gives an empty Secret a random key. A second key would end every session.
+func EnsureSessionKey(secret *corev1.Secret) error {
+	if len(secret.Data) == 0 {
+		secret.Data = map[string][]byte{"SESSION_KEY": []byte(rand.Text())}
+	}
+	return nil
 }
 
 // Service exposes the servers.
 func Service(site *webv1.Website) *corev1.Service {
-	return &corev1.Service{ObjectMeta: ChildMeta(site), Spec: corev1.ServiceSpec{
+	return &corev1.Service{ObjectMeta: childMeta(site, site.Name), Spec: corev1.ServiceSpec{
 		Selector: Selector(site),
 		Ports:    []corev1.ServicePort{{Port: 80, TargetPort: intstr.FromInt32(80), Protocol: corev1.ProtocolTCP}},
 	}}
@@ -48,7 +67,13 @@ func Deployment(site *webv1.Website) *appsv1.Deployment {
 	if meta.IsStatusConditionTrue(site.Status.Conditions, webv1.Quarantined) {
 		replicas = 0
 	}
-	return &appsv1.Deployment{ObjectMeta: ChildMeta(site), Spec: appsv1.DeploymentSpec{
+	var pages []corev1.VolumeProjection
+	for _, page := range site.Spec.Pages {
+		name := corev1.LocalObjectReference{Name: pageName(site, page)}
+		pages = append(pages, corev1.VolumeProjection{ConfigMap: &corev1.ConfigMapProjection{LocalObjectReference: name}})
+	}
+	secret := &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: Secret(site).Name}}
+	return &appsv1.Deployment{ObjectMeta: childMeta(site, site.Name), Spec: appsv1.DeploymentSpec{
 		Replicas: &replicas,
 		Selector: &metav1.LabelSelector{MatchLabels: Selector(site)},
 		Template: corev1.PodTemplateSpec{
@@ -57,10 +82,11 @@ func Deployment(site *webv1.Website) *appsv1.Deployment {
 				Containers: []corev1.Container{{
 					Name:         "server",
 					Image:        site.Spec.Image,
+					EnvFrom:      []corev1.EnvFromSource{{SecretRef: secret}},
 					VolumeMounts: []corev1.VolumeMount{{Name: "content", MountPath: "/usr/share/nginx/html"}},
 				}},
 				Volumes: []corev1.Volume{{Name: "content", VolumeSource: corev1.VolumeSource{
-					ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: site.Name}},
+					Projected: &corev1.ProjectedVolumeSource{Sources: pages},
 				}}},
 			},
 		},

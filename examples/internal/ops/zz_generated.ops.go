@@ -234,6 +234,90 @@ func (c DeploymentClient) Track(obj *appsv1.Deployment) *write.Tracked {
 	return c.client.Track(obj)
 }
 
+// SecretClient reads and writes Secret objects of k8s.io/api/core/v1.
+type SecretClient struct {
+	client write.Client[*corev1.Secret]
+}
+
+// Secrets returns the SecretClient that works through c.
+func Secrets(c client.Client) SecretClient {
+	return SecretClient{client: write.NewClient[*corev1.Secret](c, write.Kind{BuiltIn: true})}
+}
+
+// Get returns the Secret that key names.
+func (c SecretClient) Get(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
+	return c.client.Get(ctx, key)
+}
+
+// List returns every Secret that matches opts.
+func (c SecretClient) List(ctx context.Context, opts ...client.ListOption) (*corev1.SecretList, error) {
+	return write.List[*corev1.SecretList](ctx, c.client, opts...)
+}
+
+// Create creates obj and fills it in from the server's response.
+func (c SecretClient) Create(ctx context.Context, obj *corev1.Secret, opts ...write.Option) error {
+	return c.client.Create(ctx, obj, opts...)
+}
+
+// CreateOrPatch reads the Secret that obj names into obj and calls edit on it.
+// It then creates the object if there was none, or patches what edit changed.
+// If edit fails, nothing is written. After a conflict, edit may run again.
+func (c SecretClient) CreateOrPatch(ctx context.Context, obj *corev1.Secret, edit func(*corev1.Secret) error, opts ...write.Option) (controllerutil.OperationResult, error) {
+	return c.client.CreateOrPatch(ctx, obj, edit, opts...)
+}
+
+// Delete deletes obj.
+func (c SecretClient) Delete(ctx context.Context, obj *corev1.Secret, opts ...client.DeleteOption) error {
+	return c.client.Delete(ctx, obj, opts...)
+}
+
+// Prune deletes every Secret that matches opts, has parent as its
+// controller and is not in keep.
+func (c SecretClient) Prune(ctx context.Context, parent client.Object, keep []*corev1.Secret, opts ...client.ListOption) error {
+	return c.client.Prune(ctx, parent, keep, opts...)
+}
+
+// Update replaces the stored Secret with obj.
+func (c SecretClient) Update(ctx context.Context, obj *corev1.Secret, opts ...write.Option) error {
+	return c.client.Update(ctx, obj, opts...)
+}
+
+// Patch calls edit on obj itself and saves what changed. Edits that were
+// already made to obj in place are saved too.
+// After a conflict, edit may run again.
+func (c SecretClient) Patch(ctx context.Context, obj *corev1.Secret, edit func(*corev1.Secret), opts ...write.Option) error {
+	return c.client.Patch(ctx, obj, edit, opts...)
+}
+
+// ServerSideApply applies the fields that are set in obj, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
+func (c SecretClient) ServerSideApply(ctx context.Context, obj *corev1.Secret, owner client.FieldOwner, opts ...write.Option) error {
+	return c.client.ServerSideApply(ctx, obj, owner, opts...)
+}
+
+// Apply applies config, as owner.
+// It forces: fields that other managers own are taken over, unless opts has
+// write.NoForce.
+func (c SecretClient) Apply(ctx context.Context, config *corev1ac.SecretApplyConfiguration, owner client.FieldOwner, opts ...write.Option) error {
+	return c.client.Apply(ctx, config, owner, opts...)
+}
+
+// AddFinalizer adds the named finalizer to obj, unless it is there already.
+func (c SecretClient) AddFinalizer(ctx context.Context, obj *corev1.Secret, name string, opts ...write.Option) error {
+	return c.client.AddFinalizer(ctx, obj, name, opts...)
+}
+
+// RemoveFinalizer removes the named finalizer from obj, if it is there.
+func (c SecretClient) RemoveFinalizer(ctx context.Context, obj *corev1.Secret, name string, opts ...write.Option) error {
+	return c.client.RemoveFinalizer(ctx, obj, name, opts...)
+}
+
+// Track notes obj as it is now, so that Commit can save later edits to it.
+func (c SecretClient) Track(obj *corev1.Secret) *write.Tracked {
+	return c.client.Track(obj)
+}
+
 // ServiceClient reads and writes Service objects of k8s.io/api/core/v1.
 type ServiceClient struct {
 	client write.Client[*corev1.Service]
