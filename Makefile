@@ -2,12 +2,12 @@
 # your own, set KUBEBUILDER_ASSETS to their folder.
 
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
-GENERATED_MODULES := . examples
+GENERATED_MODULES := . examples test/bench
 # Every module but the generator's inputs and goldens, which its tests compile.
 MODULES := $(dir $(shell find . -name go.mod -not -path '*/testdata/*' -not -path './bin/*'))
 
 .DEFAULT_GOAL := help
-.PHONY: help demo generate check-generated test lint bench bench-docs bench-micro
+.PHONY: help demo generate check-generated test test-example test-bench lint bench bench-docs bench-micro
 
 include hack/generator.mk
 include hack/proof.mk
@@ -17,7 +17,7 @@ help: ## List the targets.
 
 demo: ## Drive the example operator on a real API server, beside plain controller-runtime.
 	go -C examples generate ./...
-	go -C examples run ./hack/demo
+	go -C test/bench run ./cmd/demo
 
 generate: ## Rewrite every generated file.
 	for module in $(GENERATED_MODULES); do go -C $$module generate ./... || exit; done
@@ -25,9 +25,14 @@ generate: ## Rewrite every generated file.
 check-generated: ## Fail if a generated file is stale.
 	hack/check-generated.sh $(GENERATED_MODULES)
 
-test: check-generated test-generator ## Run every test, with the race detector on the runtime.
+test: check-generated test-generator test-example test-bench ## Run every test, with the race detector on the runtime.
 	go test -race -timeout 30m $$(go list ./... | grep -vE '/(generator|cmd)(/|$$)')
-	go -C examples test ./...
+
+test-example: ## Test a copy of the example operator, outside the repository.
+	hack/test-example.sh
+
+test-bench: ## Test the benchmark's harness.
+	go -C test/bench test ./...
 
 lint: ## Compile, vet and lint every module, tests too.
 	for module in $(MODULES); do \
@@ -35,10 +40,10 @@ lint: ## Compile, vet and lint every module, tests too.
 	done
 
 bench: ## Compare opsgen with hand-written operators. ARGS=-help lists the flags.
-	go -C examples run ./hack/bench $(ARGS)
+	go -C test/bench run ./cmd/bench $(ARGS)
 
 bench-docs: ## Write the last benchmark's figures and chart into docs/performance.md.
-	go -C examples run ./hack/bench $(ARGS) -page ../docs/performance.md
+	go -C test/bench run ./cmd/bench $(ARGS) -page ../../docs/performance.md
 
 bench-micro: ## Time events and every operation.
 	go test -run '^$$' -bench . -timeout 1h ./test/micro
