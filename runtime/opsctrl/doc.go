@@ -5,7 +5,10 @@
 // write.Filtered, are recorded for the request being reconciled. An event that
 // provably shows such a write and nothing else does not enqueue that request
 // again; every other event, request and controller is unaffected. The request's
-// next pass waits until the cache holds its writes.
+// next reconcile waits until the cache holds its writes.
+//
+// A reconciler may count on such an event for its next step, so by default one
+// more reconcile, a follow-up, takes its place. [Builder.OnePass] turns that off.
 //
 // A controller that is put together another way uses a [Filter].
 package opsctrl

@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/opsgen/opsgen/internal/testapi"
@@ -34,13 +33,13 @@ func Example() {
 	server, err := testenv.Start(testenv.Options{CRDPaths: []string{testapi.CRDs()}})
 	must(err)
 	defer func() { must(server.Stop()) }()
-	mgr, err := ctrl.NewManager(server.Config(), ctrl.Options{Scheme: testapi.Scheme(), Metrics: metrics.Options{BindAddress: "0"}})
+	mgr, err := testenv.NewManager(server.Config(), ctrl.Options{Scheme: testapi.Scheme()})
 	must(err)
 
 	gadgets, passes := ops.Gadgets(mgr.GetClient()), make(chan string, 10)
 	must(opsctrl.NewControllerManagedBy(mgr).
 		For(&testapi.Gadget{}).
-		WithOptions(controller.Options{SkipNameValidation: new(true)}).
+		OnePass().
 		Complete(reconcile.Func(func(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 			g, err := gadgets.Get(ctx, req.NamespacedName)
 			if err != nil {
@@ -52,16 +51,13 @@ func Example() {
 			})
 		})))
 
-	ctx, stop := context.WithCancel(context.Background())
-	stopped := make(chan error)
-	go func() { stopped <- mgr.Start(ctx) }()
+	ctx, stop := context.Background(), testenv.Run(mgr)
 	for _, value := range []string{"first", "second", "third"} {
 		g := &testapi.Gadget{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "a"}, Spec: testapi.GadgetSpec{Value: value}}
 		must(gadgets.ServerSideApply(ctx, g, "kubectl"))
 		fmt.Println("reconciled", <-passes)
 	}
-	stop()
-	must(<-stopped)
+	must(stop())
 	// Output:
 	// reconciled first
 	// reconciled second
@@ -73,7 +69,7 @@ var (
 	reconciler reconcile.Reconciler
 )
 
-// Run the controller's existing tests with Audit, then remove it.
+// If the controller's tests give no finding, OnePass is safe on the paths that they take.
 func ExampleBuilder_Audit() {
 	must(opsctrl.NewControllerManagedBy(mgr).
 		For(&testapi.Gadget{}).
@@ -84,11 +80,10 @@ func ExampleBuilder_Audit() {
 // The stock builder hides the handlers of For and Owns, so use Watches.
 func ExampleFilter_stockBuilder() {
 	f := opsctrl.NewFilter(mgr, &testapi.Gadget{})
-	toOwner := handler.EnqueueRequestForOwner(mgr.GetScheme(), mgr.GetRESTMapper(), &testapi.Gadget{}, handler.OnlyControllerOwner())
 	must(ctrl.NewControllerManagedBy(mgr).
 		Named("gadget").
 		Watches(&testapi.Gadget{}, f.Handler(&testapi.Gadget{}, &handler.EnqueueRequestForObject{})).
-		Watches(&corev1.ConfigMap{}, f.Handler(&corev1.ConfigMap{}, toOwner)).
+		Watches(&corev1.ConfigMap{}, f.Owns(&corev1.ConfigMap{})).
 		WithOptions(f.Options(controller.Options{})).
 		Complete(f.Reconciler(reconciler)))
 }

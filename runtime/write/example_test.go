@@ -28,7 +28,7 @@ func Example() {
 	// Ready at version 2
 }
 
-// A reconciler that takes one step a pass asks for the next pass.
+// Under OnePass, a reconciler that takes one step at a time asks for the next reconcile.
 func ExampleWake() {
 	ctx := context.Background()
 	g := &testapi.Gadget{ObjectMeta: named()}

@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -51,21 +52,28 @@ func (c Client[T]) Scale(ctx context.Context, obj T, replicas int32, opts ...Opt
 	if err != nil {
 		return err
 	}
-	set := func(o client.Object) {
-		// Where the field is not known, the response to the write brings it into obj.
-		tree, err := fields.Encode(o, window.Spec)
-		if err == nil && w.kind.ReplicasPath != "" && unstructured.SetNestedField(tree, int64(replicas), strings.Split(w.kind.ReplicasPath, ".")[1:]...) == nil {
-			if scaled, err := fields.Decode(tree, o); err == nil {
-				lookup.Assign(o, fields.With(o, scaled, window.Spec))
-			}
-		}
-	}
+	path := w.kind.ReplicasPath
 	return w.setField(ctx, obj, func(ctx context.Context, stored lookup.Copy, want client.Object) (record.Response, error) {
-		if stored.Fake || w.kind.ReplicasPath != "" && !w.alwaysSend && fields.Changed(stored.Object, want, window.Spec) == 0 {
-			return w.patchField(ctx, stored, want) // the fake client cannot scale a custom resource
+		if stored.Fake {
+			// The fake client cannot scale a custom resource, so the field is patched.
+			setReplicas(want, cmp.Or(path, ".spec.replicas"), replicas)
+		}
+		if stored.Fake || path != "" && !w.alwaysSend && fields.Changed(stored.Object, want, window.Spec) == 0 {
+			return w.patchField(ctx, stored, want)
 		}
 		return w.sendScale(ctx, stored.Object, want, replicas)
-	}, set)
+	}, func(o client.Object) { setReplicas(o, path, replicas) })
+}
+
+// setReplicas sets the field at path, if that is known. If not, the response to the write brings it.
+func setReplicas(obj client.Object, path string, replicas int32) {
+	tree, err := fields.Encode(obj, window.Spec)
+	if err != nil || path == "" || unstructured.SetNestedField(tree, int64(replicas), strings.Split(path, ".")[1:]...) != nil {
+		return
+	}
+	if scaled, err := fields.Decode(tree, obj); err == nil {
+		lookup.Assign(obj, fields.With(obj, scaled, window.Spec))
+	}
 }
 
 func (w call) sendScale(ctx context.Context, stored, want client.Object, replicas int32) (record.Response, error) {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -32,29 +33,48 @@ func read(t *testing.T, patterns ...string) map[string]string {
 
 func squeeze(code string) string { return strings.Join(strings.Fields(code), " ") }
 
-func TestSnippetsAreFromCompiledExamples(t *testing.T) {
+var pages = []string{"*.md", "docs/*.md", "examples/*.md"}
+
+func TestSnippetsAreFromCompiledCode(t *testing.T) {
 	var compiled strings.Builder
-	for _, code := range read(t, "runtime/*/example_test.go") {
+	for _, code := range read(t, "runtime/*/example_test.go", "test/recipes/*.go", "examples/internal/*/*.go") {
 		compiled.WriteString(squeeze(code))
 	}
-	for page, text := range read(t, "docs/migrating.md", "docs/observability.md", "docs/last-applied.md") {
-		snippets := regexp.MustCompile("(?s)```go\r?\n(.*?)```").FindAllStringSubmatch(text, -1)
-		if len(snippets) == 0 {
-			t.Errorf("%s has no snippet", page)
-		}
-		for _, snippet := range snippets {
-			if !strings.Contains(compiled.String(), squeeze(snippet[1])) {
+	checked := 0
+	for page, text := range read(t, pages...) {
+		for _, snippet := range regexp.MustCompile("(?s)```go\r?\n(.*?)```").FindAllStringSubmatch(text, -1) {
+			if checked++; !strings.Contains(compiled.String(), squeeze(snippet[1])) {
 				t.Errorf("%s has code that no example has:\n%s", page, snippet[1])
 			}
 		}
 	}
+	if checked == 0 {
+		t.Error("found no snippet")
+	}
+}
+
+// anchors returns the fragments that GitHub gives a page's headings.
+func anchors(text string) (found []string) {
+	prose := regexp.MustCompile("(?s)```.*?```").ReplaceAllString(text, "")
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*?)\r?$`).FindAllStringSubmatch(prose, -1) {
+		words := regexp.MustCompile(`[^\pL\pN _-]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		found = append(found, "#"+strings.ReplaceAll(words, " ", "-"))
+	}
+	return found
 }
 
 func TestLinks(t *testing.T) {
-	for page, text := range read(t, "*.md", "docs/*.md", "examples/*.md") {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`).FindAllStringSubmatch(text, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
+	texts := read(t, pages...)
+	for page, text := range texts {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`).FindAllStringSubmatch(text, -1) {
+			target := page
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
+			}
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
+			} else if link[2] != "" && !slices.Contains(anchors(texts[target]), link[2]) {
+				t.Errorf("%s: %s has no heading for %s", page, target, link[2])
 			}
 		}
 	}
