@@ -7,7 +7,7 @@ GENERATED_MODULES := . examples test/bench
 MODULES := $(dir $(shell find . -name go.mod -not -path '*/testdata/*' -not -path './bin/*'))
 
 .DEFAULT_GOAL := help
-.PHONY: help demo generate check-generated test test-example test-bench lint bench bench-docs bench-micro
+.PHONY: help demo generate check-generated test test-example test-bench size lint bench bench-docs bench-micro
 
 include hack/generator.mk
 include hack/proof.mk
@@ -33,6 +33,9 @@ test-example: ## Test a copy of the example operator, outside the repository.
 
 test-bench: ## Test the benchmark's harness.
 	go -C test/bench test ./...
+
+size: ## Count the lines of code in the runtime that users link.
+	@find runtime -name '*.go' | grep -vE '_test\.go$$|^runtime/(diff|opstest)/' | xargs cat | grep -cvE '^[[:space:]]*(//|$$)'
 
 lint: ## Compile, vet and lint every module, tests too.
 	for module in $(MODULES); do \

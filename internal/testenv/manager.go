@@ -8,12 +8,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
-// NewManager returns a manager that can run beside others in one process: it
-// serves no metrics, and its controllers' names need not be unique.
+// NewManager returns a manager with [ManagerOptions].
 func NewManager(cfg *rest.Config, options manager.Options) (manager.Manager, error) {
+	return manager.New(cfg, ManagerOptions(options))
+}
+
+// ManagerOptions lets a manager run beside others in one process: it serves no
+// metrics, and its controllers' names need not be unique.
+func ManagerOptions(options manager.Options) manager.Options {
 	options.Metrics.BindAddress = "0"
 	options.Controller.SkipNameValidation = new(true)
-	return manager.New(cfg, options)
+	return options
 }
 
 // Run starts mgr. stop ends it and returns its error, and may be called again.

@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -87,9 +88,9 @@ func TestReconcileInAManager(t *testing.T) {
 	must(t, (&GadgetReconciler{Client: mgr.GetClient()}).SetupWithManager(mgr))
 	stop := testenv.Run(mgr)
 	defer func() { must(t, stop()) }()
-	for stored(t, r, g, &v1.Gadget{}).Status.Phase != "Ready" {
-		time.Sleep(10 * time.Millisecond)
-	}
+	must(t, wait.PollUntilContextTimeout(t.Context(), 10*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+		return stored(t, r, g, &v1.Gadget{}).Status.Phase == "Ready", nil
+	}))
 	cm := stored(t, r, g, &corev1.ConfigMap{})
 	equal(t, []any{cm.Data["value"], metav1.IsControlledBy(cm, g)}, []any{"A", true})
 }

@@ -67,7 +67,7 @@ func (f *Filter) with(req reconcile.Request, do func(*key)) {
 	do(k)
 	atRest := k.phase == idle && k.parkedAt.IsZero() && k.window.Empty() && !k.followUp.pending()
 	findings := k.followUp.release(atRest)
-	if atRest && !k.urgent && k.causes == nil && k.status.Next(time.Now()).IsZero() {
+	if atRest && !k.foreign && k.causes == nil && k.status.Next(time.Now()).IsZero() {
 		if delete(f.keys, req); len(f.keys) == 0 {
 			f.keys = map[reconcile.Request]*key{} // a map never shrinks
 		}
@@ -127,7 +127,7 @@ func (f *Filter) Admit(req reconcile.Request, priority int) (inherited int, ok b
 func (f *Filter) Done(req reconcile.Request) {
 	f.with(req, func(k *key) {
 		if k.phase == admitted {
-			k.causes, k.followUp.queued = nil, false // no pass began
+			k.causes, k.foreign, k.followUp.queued = nil, false, false // no pass began
 		}
 		k.phase = idle
 	})

@@ -71,7 +71,8 @@ func (k *key) conclude(p *Pass, result reconcile.Result, err error, wake bool) {
 		metrics.FollowUps.WithLabelValues(k.filter.name, strconv.FormatBool(progress != window.Settled)).Inc()
 	}
 	// With an event on its way, the work may have been for someone else's change.
-	if progress != window.Settled && !k.foreign {
+	// After a delete that shows nothing, since its own event is never dropped.
+	if progress != window.Settled && (!k.foreign || p.deleted) {
 		k.filter.Eager = true
 		k.followUp.found(Finding{Request: k.req, Sites: k.followUp.sites, Work: p.work, Loop: progress == window.BeganLooping}, progress)
 	}

@@ -25,9 +25,9 @@ type Pass struct {
 	req   reconcile.Request
 	ended atomic.Bool // changes under the filter's lock, which guards the rest
 	// updated says that the pass changed an object that was there, which is what a loop does.
-	updated bool
-	sites   []Site
-	work    []window.Work
+	updated, deleted bool
+	sites            []Site
+	work             []window.Work
 }
 
 type passKey struct{}
@@ -110,7 +110,8 @@ func (p *Pass) Answered(write *window.Write, work []window.Work) {
 			return
 		}
 		k.sample(write.Result)
-		p.work, p.updated = append(p.work, work...), p.updated || write.Verb == window.Updated
+		p.work = append(p.work, work...)
+		p.updated, p.deleted = p.updated || write.Verb == window.Updated, p.deleted || write.Result == ""
 		switch {
 		case slices.Contains(p.sites, site):
 		case write.Effect&window.OnOwnObject != 0:
