@@ -32,7 +32,7 @@ type Target struct {
 // For returns the target that obj names.
 func For(ctx context.Context, c client.Client, obj client.Object) (Target, error) {
 	t, err := named(ctx, c, obj, client.ObjectKeyFromObject(obj))
-	if err != nil {
+	if err != nil || t.Pass == nil {
 		return t, err
 	}
 	return t.located(ctx), nil
@@ -50,7 +50,7 @@ func (t Target) located(ctx context.Context) Target {
 	switch namespaced, err := apiutil.IsGVKNamespaced(t.GVK, t.Client.RESTMapper()); {
 	case err == nil && !namespaced:
 		t.Name.Namespace = ""
-	case t.Name.Namespace == "" && t.Pass != nil:
+	case t.Name.Namespace == "":
 		// A namespaced client fills in its namespace. Without a name, no request is made.
 		nameless := t.Stub()
 		nameless.SetName("")
