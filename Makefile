@@ -48,5 +48,5 @@ bench: ## Compare opsgen with hand-written operators. ARGS=-help lists the flags
 bench-docs: ## Write the last benchmark's figures and chart into docs/performance.md.
 	go -C test/bench run ./cmd/bench $(ARGS) -page ../../docs/performance.md
 
-bench-micro: ## Time events and every operation.
-	go test -run '^$$' -bench . -timeout 1h ./test/micro
+bench-micro: ## Compare the CPU time of every operation with the plain client's.
+	go test -run '^$$' -bench . -benchtime 400ms -timeout 30m ./test/micro
