@@ -7,7 +7,7 @@ GENERATED_MODULES := . examples test/bench
 MODULES := $(dir $(shell find . -name go.mod -not -path '*/testdata/*' -not -path './bin/*'))
 
 .DEFAULT_GOAL := help
-.PHONY: help demo generate check-generated test test-example test-bench size lint bench bench-docs bench-micro
+.PHONY: help demo generate check-generated test test-unit test-example test-bench size lint bench bench-docs bench-micro
 
 include hack/generator.mk
 include hack/proof.mk
@@ -27,6 +27,11 @@ check-generated: ## Fail if a generated file is stale.
 
 test: check-generated test-generator test-example test-bench ## Run every test, with the race detector on the runtime.
 	go test -race -timeout 30m $$(go list ./... | grep -vE '/(generator|cmd)(/|$$)')
+
+# The interleaving search and the generator's tests need no server either, but take longer.
+test-unit: ## Run the tests that need no API server and take seconds.
+	go test -skip 'Interleaving|FaultyFilters|ExampleObjects' ./runtime/internal/... ./runtime/window ./runtime/write ./runtime/diff ./test/docs
+	go test -run 'RunTwice|TestAPassCounts|TestSettled|TestDelay' ./runtime/opstest
 
 test-example: ## Test a copy of the example operator, outside the repository.
 	hack/test-example.sh

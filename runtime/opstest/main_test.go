@@ -19,11 +19,28 @@ import (
 	"github.com/opsgen/opsgen/internal/testenv"
 )
 
-var env *testenv.Env
+var env lazyServer
+
+// lazyServer starts on first use, so that make test-unit can run the tests that need none.
+type lazyServer struct {
+	start   sync.Once
+	running *testenv.Env
+}
+
+func (s *lazyServer) Config() *rest.Config {
+	s.start.Do(func() {
+		var err error
+		s.running, err = testenv.Start(testenv.Options{})
+		check(err)
+	})
+	return s.running.Config()
+}
 
 func TestMain(m *testing.M) {
 	ctrl.SetLogger(logr.Discard())
-	testenv.Main(m.Run, &env, testenv.Options{})
+	if m.Run(); env.running != nil {
+		check(env.running.Stop())
+	}
 }
 
 const patience = 30 * time.Second

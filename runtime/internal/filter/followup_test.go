@@ -93,9 +93,9 @@ func TestACounterHeartbeatDecays(t *testing.T) {
 			s.Errorf("%d passes in 12 s, want at most 15", len(got))
 		}
 		got := s.passesBy(5 * time.Minute)
-		for i, want := range []time.Duration{1, 2, 4, 8, 16, 32, 60, 60, 60} {
-			if gap := got[10+i] - got[9+i]; gap != want*second {
-				s.Errorf("pass %d came after %v, want %d s", 10+i, gap, want)
+		for i, want := range []float64{1, 2, 4, 8, 16, 32, 60, 60, 60} {
+			if gap := got[10+i] - got[9+i]; gap.Seconds() != want {
+				s.Errorf("pass %d came after %v, want %v s", 10+i, gap, want)
 			}
 		}
 		if len(s.findings) != 1 || !(<-s.findings).Loop {
