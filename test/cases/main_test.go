@@ -14,12 +14,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/opsgen/opsgen/internal/testapi"
+	"github.com/opsgen/opsgen/internal/testapi/oddapi"
 	"github.com/opsgen/opsgen/internal/testenv"
 )
 
 var env *testenv.Env
 
-// Gadgets that carry this label go through mutate.
+// Gadgets that carry this label go through mutate, and pumps through stamp.
 var hooked = map[string]string{"webhook": "on"}
 
 // mutate stores a value of "v1.2" as "1.2", and labels a gadget whose value is "stamp".
@@ -37,10 +38,19 @@ func mutate(_ context.Context, req admission.Request) admission.Response {
 	return admission.Allowed("")
 }
 
+// stamp annotates a pump differently on each write, as a webhook that notes the time does.
+func stamp(_ context.Context, req admission.Request) admission.Response {
+	return admission.Patched("", jsonpatch.NewOperation("add", "/metadata/annotations", map[string]any{"stamp": req.UID}))
+}
+
 func TestMain(m *testing.M) {
+	oddapi.AddToScheme(scheme)
 	ctrl.SetLogger(logr.Discard())
 	testenv.Main(m.Run, &env, testenv.Options{
-		CRDPaths: []string{testapi.CRDs()},
-		Webhooks: []testenv.Webhook{{Resource: testapi.GroupVersion.WithResource("gadgets").GroupResource(), Labels: hooked, Handler: mutate}},
+		CRDPaths: []string{testapi.CRDs(), oddapi.CRDs()},
+		Webhooks: []testenv.Webhook{
+			{Resource: testapi.GroupVersion.WithResource("gadgets").GroupResource(), Labels: hooked, Handler: mutate},
+			{Resource: oddapi.GroupVersion.WithResource("pumps").GroupResource(), Labels: hooked, Handler: stamp},
+		},
 	})
 }

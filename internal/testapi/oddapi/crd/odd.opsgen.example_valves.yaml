@@ -1,0 +1,61 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  name: valves.odd.opsgen.example
+spec:
+  group: odd.opsgen.example
+  names:
+    kind: Valve
+    listKind: ValveList
+    plural: valves
+    singular: valve
+  scope: Namespaced
+  versions:
+  - name: v1
+    schema:
+      openAPIV3Schema:
+        description: Valve has a status that is no subresource.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Setting is a spec or a status with a default.
+            properties:
+              position:
+                default: shut
+                type: string
+              turns:
+                format: int32
+                type: integer
+            type: object
+          status:
+            description: Setting is a spec or a status with a default.
+            properties:
+              position:
+                default: shut
+                type: string
+              turns:
+                format: int32
+                type: integer
+            type: object
+        type: object
+    served: true
+    storage: true
