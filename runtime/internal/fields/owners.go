@@ -2,6 +2,7 @@ package fields
 
 import (
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -73,7 +74,9 @@ func Touches(value Value, set *Set) bool {
 func Empties(body Value, owned *Set) bool {
 	return slices.ContainsFunc(contents(owned, body), func(c content) bool {
 		inside, _ := descend(owned, c.step)
-		return inside != nil && (Equal(c.value, Tree{}) && c.step.String() != ".metadata" || Empties(c.value, inside))
+		// Searching the text is much quicker than matching list items with their keys.
+		mayHaveOne := inside != nil && strings.Contains(jsonText(c.value), "{}")
+		return mayHaveOne && (Equal(c.value, Tree{}) && c.step.String() != ".metadata" || Empties(c.value, inside))
 	})
 }
 
@@ -131,11 +134,11 @@ func (x itemIndex) keyOf(item Value) string {
 	if !isTree {
 		return jsonText(item)
 	}
-	key := Tree{}
+	var key []string
 	for _, name := range x.keys {
 		if value := tree[name]; !blank(value) && (name != "protocol" || value != "TCP") {
-			key[name] = value
+			key = append(key, name, jsonText(value))
 		}
 	}
-	return jsonText(key)
+	return strings.Join(key, " ")
 }
