@@ -117,6 +117,29 @@ func TestADeleteIsWork(t *testing.T) {
 	})
 }
 
+// The delete's own event wakes the key, which must not hide that the follow-up had work.
+func TestDeletingAnOwnedChildIsWork(t *testing.T) {
+	w := newWorld(t)
+	w.must(w.other.Create(w.ctx, w.child("old", w.stored())))
+	findings := make(chan opsctrl.Finding, 10)
+	r := w.startQuiet(withBuilder(func(r *rig, b *opsctrl.Builder) *opsctrl.Builder {
+		return standard(r, b).Audit(func(f opsctrl.Finding) { findings <- f })
+	}))
+	p, holder := r.begin(), make(chan *pass, 1)
+	w.must(r.gadgets.PatchStatus(p.ctx, p.g, phase("Done")))
+	r.holders <- holder
+	p.end()
+	followUp := <-holder
+	w.must(ops.ConfigMaps(r.ours).Delete(followUp.ctx, read(w, "old", &corev1.ConfigMap{})))
+	r.flush()
+	followUp.end()
+	r.wantPasses(1)
+	if len(findings) != 1 {
+		t.Fatalf("got %d findings, want 1", len(findings))
+	}
+	equal(w, "changed", (<-findings).Changed, []string{"ConfigMap " + w.ns + "/old: deleted"})
+}
+
 func TestAChangingMessageIsCalledALoop(t *testing.T) {
 	var requests atomic.Int64
 	findingsUnder(t, func(ctx context.Context, r *rig, g *gadget) error {
