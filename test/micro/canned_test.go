@@ -2,24 +2,28 @@ package micro
 
 import (
 	"bytes"
-	"encoding/json"
 	"io"
 	"net/http"
 	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/opsgen/opsgen/internal/testapi"
 )
 
-// canned accepts creates and deletes at once, and stores nothing, so the cache
-// never catches up with them. It finds no object for any other request.
+// canned accepts creates and deletes of built-in kinds at once, and stores nothing,
+// so the cache never catches up with them. It finds no object for any other request.
 type canned struct{ reads atomic.Int64 }
 
-var decoder = serializer.NewCodecFactory(testapi.Scheme()).UniversalDeserializer()
+var (
+	cannedScheme = testapi.Scheme()
+	// The client sends built-in kinds as protobuf, and the server answers in kind.
+	codec = protobuf.NewSerializer(cannedScheme, cannedScheme)
+)
 
 func stamp(obj client.Object, version string) {
 	obj.SetUID(types.UID(obj.GetNamespace() + "/" + obj.GetName()))
@@ -36,7 +40,7 @@ func (c *canned) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err != nil {
 			return nil, err
 		}
-		obj, _, err := decoder.Decode(body, nil, nil)
+		obj, _, err := codec.Decode(body, nil, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -48,8 +52,8 @@ func (c *canned) RoundTrip(req *http.Request) (*http.Response, error) {
 	return respond(req, http.StatusNotFound, status)
 }
 
-func respond(req *http.Request, code int, value any) (*http.Response, error) {
-	body, err := json.Marshal(value)
-	header := http.Header{"Content-Type": {"application/json"}}
+func respond(req *http.Request, code int, obj runtime.Object) (*http.Response, error) {
+	body, err := runtime.Encode(codec, obj)
+	header := http.Header{"Content-Type": {runtime.ContentTypeProtobuf}}
 	return &http.Response{StatusCode: code, Header: header, Body: io.NopCloser(bytes.NewReader(body)), Request: req}, err
 }

@@ -2,6 +2,7 @@ package micro
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 
@@ -140,7 +141,9 @@ func BenchmarkChildren(b *testing.B) {
 					name: "Scale", prepare: restock(n, deployments),
 					plain: each(deployments, 1, func(ctx context.Context, d *appsv1.Deployment) error {
 						patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, *d.Spec.Replicas+1))
-						return c.SubResource("scale").Patch(ctx, d, patch, client.WithSubResourceBody(&autoscalingv1.Scale{}))
+						err := c.SubResource("scale").Patch(ctx, d, patch, client.WithSubResourceBody(&autoscalingv1.Scale{}))
+						// Scale also refreshes the object, so that the next write does not conflict.
+						return errors.Join(err, n.mgr.GetAPIReader().Get(ctx, client.ObjectKeyFromObject(d), d))
 					}),
 					ours: each(deployments, 1, func(ctx context.Context, d *appsv1.Deployment) error {
 						return ops.Deployments(c).Scale(ctx, d, *d.Spec.Replicas+1)
