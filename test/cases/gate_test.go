@@ -111,7 +111,7 @@ func TestAMissedDeadlineIsLoggedOnceForEachKind(t *testing.T) {
 	equal(w, "missed deadlines", w.metric("opsgen_gate_deadlines_missed_total", w.ns), 6)
 	equal(w, "lines about them", len(j.with("gate's deadline")), 2)
 	for _, kind := range []string{"ConfigMap", "Secret"} {
-		equal(w, "lines about a "+kind, len(j.with(kind+" "+w.ns+"/n0", `"likelyCause"="the cache's label or field selector`, `"remedy"="make`)), 1)
+		equal(w, "lines about a "+kind, len(j.with(kind+" "+w.ns+"/n0", `"likelyCause"="the cache's selector`, `"remedy"="make`)), 1)
 	}
 }
 
