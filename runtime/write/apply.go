@@ -21,8 +21,8 @@ const applyOptions = "NoForce NoRetry AlwaysSend TakeOver"
 
 // ServerSideApply applies the spec and metadata that are set in obj, forcing
 // ownership unless [NoForce] is given. Zero values of omitempty fields count as
-// not set. A uid or resourceVersion in obj is a precondition, unless this owner's
-// last apply put it there. Of an object that came from the server, it applies
+// not set. A uid in obj is a precondition, and so is a resourceVersion, unless this
+// owner's last apply put it there. Of an object that came from the server, it applies
 // only what owner applied before and what has been edited since.
 func (c Client[T]) ServerSideApply(ctx context.Context, obj T, owner client.FieldOwner, opts ...Option) error {
 	return c.applyObject(ctx, method{"ServerSideApply", "object", mainSections, applyOptions + " ControlledBy"}, obj, owner, opts)
@@ -101,6 +101,7 @@ func (c Client[T]) applyObject(ctx context.Context, m method, obj T, owner clien
 	if obj.GetResourceVersion() != "" && !obj.GetCreationTimestamp().Time.IsZero() {
 		if a.reapplies(obj) {
 			a.required = a.Stub()
+			a.required.SetUID(obj.GetUID())
 		}
 		if a.body, base, err = a.claims(ctx, obj); err != nil {
 			return err

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/opsgen/opsgen/runtime/internal/fields"
 	"github.com/opsgen/opsgen/runtime/internal/filter"
 	"github.com/opsgen/opsgen/runtime/internal/lookup"
 	"github.com/opsgen/opsgen/runtime/internal/metrics"
@@ -47,6 +48,7 @@ func (c Client[T]) begin(ctx context.Context, m method, obj client.Object, opts 
 	if !c.gvk.Empty() && obj.GetObjectKind().GroupVersionKind().Empty() {
 		obj.GetObjectKind().SetGroupVersionKind(c.gvk)
 	}
+	fields.Normalize(obj)
 	target, err := lookup.For(ctx, unwrap(c.client), obj)
 	if err != nil {
 		return call{}, err

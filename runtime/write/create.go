@@ -36,6 +36,7 @@ func (w call) create(ctx context.Context, obj client.Object) error {
 	if err == nil {
 		unsaved := fields.Differing(obj, fields.Blank(obj), window.Status&^w.sections)
 		lookup.Assign(obj, fields.Clone(fields.With(res.Object, obj, unsaved)))
+		obj.GetObjectKind().SetGroupVersionKind(body.GetObjectKind().GroupVersionKind()) // the plain Create clears it too
 	}
 	return err
 }
@@ -53,7 +54,7 @@ func (c Client[T]) CreateOrPatch(ctx context.Context, obj T, edit func(T) error,
 		if err := edit(obj); err != nil {
 			return err
 		}
-		if obj.GetName() != original.GetName() || original.GetNamespace() != "" && obj.GetNamespace() != "" && obj.GetNamespace() != original.GetNamespace() {
+		if fields.Normalize(obj); obj.GetName() != original.GetName() || original.GetNamespace() != "" && obj.GetNamespace() != "" && obj.GetNamespace() != original.GetNamespace() {
 			return w.Errorf("the CreateOrPatch callback changed the name or namespace; set those before the call")
 		}
 		return w.setController(obj)
@@ -97,6 +98,6 @@ func (w call) createOrPatch(ctx context.Context, obj client.Object, edit func() 
 	if lookup.Assign(obj, fields.Clone(res.Object)); res.Changed || res.DryRun {
 		return controllerutil.OperationResultUpdated, nil
 	}
-	w.Remember(res.Object)
+	w.Remember(res.Object, false)
 	return controllerutil.OperationResultNone, nil
 }

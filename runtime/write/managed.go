@@ -57,9 +57,9 @@ func (a applying) last(uid types.UID) memory.Applied {
 	return memory.Applied{}
 }
 
-// reapplies reports whether obj is at the version that the owner's last apply left.
+// reapplies reports whether obj is what the owner's last apply left in the caller's hands.
 func (a applying) reapplies(obj client.Object) bool {
-	return slices.ContainsFunc(memory.Of(a.Name, obj.GetUID()).Applies, func(last memory.Applied) bool {
+	return !lookup.FromCache(obj) && slices.ContainsFunc(memory.Of(a.Name, obj.GetUID()).Applies, func(last memory.Applied) bool {
 		return last.Owner == a.owner && last.Version == obj.GetResourceVersion()
 	})
 }
@@ -83,7 +83,7 @@ func (a applying) holds(stored lookup.Copy) bool {
 	}
 	// The last apply decides what managedFields cannot: values that the server
 	// normalises, and defaults inside atomic lists. It is also quicker.
-	if last := a.last(obj.GetUID()); last.Body == a.bodyHash() {
+	if last := a.last(obj.GetUID()); last.Body == a.bodyHash() && !stored.Fake {
 		if last.Version == obj.GetResourceVersion() {
 			return true
 		}

@@ -52,7 +52,7 @@ func EditPointer[S any](section **S, edit func(*S)) {
 func (c Client[T]) patch(ctx context.Context, m method, obj T, edit func(T), opts []Option) error {
 	w, err := c.begin(ctx, m, obj, opts)
 	if err == nil {
-		_, err = w.patch(ctx, obj, nil, func() { edit(obj) })
+		_, err = w.patch(ctx, obj, nil, func() { edit(obj); fields.Normalize(obj) })
 	}
 	return err
 }

@@ -58,7 +58,7 @@ func (w call) refresh(obj client.Object, base lookup.Ancestor, before client.Obj
 	if res.DryRun || stale&base.Unknown != 0 {
 		return nil
 	}
-	w.Remember(ancestor)
+	w.Remember(ancestor, stale != 0)
 	return ancestor
 }
 

@@ -33,11 +33,11 @@ func (w call) store(ctx context.Context, stored lookup.Copy, want client.Object,
 	// The server may undo an edit, by a default or a webhook. Once is enough to learn that.
 	noOp := func(state client.Object) uint64 { return fields.Hash(fields.HashOf(state, sections), after) }
 	noOps := memory.Of(w.Name, stored.Object.GetUID()).NoOps
-	if !w.alwaysSend && (fields.Equal(before, after) || len(noOps) > 0 && slices.Contains(noOps, noOp(stored.Object))) {
+	if !w.alwaysSend && (fields.Equal(before, after) || len(noOps) > 0 && !stored.Fake && slices.Contains(noOps, noOp(stored.Object))) {
 		return w.skip(ctx, stored)
 	}
 	res, err := send(before, after)
-	refusedZero := apierrors.IsInvalid(err) && w.intent.Status() && fields.Changed(stored.Object, want, sections) == 0
+	refusedZero := apierrors.IsInvalid(err) && !record.PatchRefused(err) && w.intent.Status() && fields.Changed(stored.Object, want, sections) == 0
 	switch {
 	case refusedZero:
 		res = record.Response{Object: stored.Object} // the schema has no zero status, so zero is none

@@ -20,6 +20,7 @@ type Tracked struct {
 
 // Track notes obj's present state, so that later edits to it can be committed.
 func (c Client[T]) Track(obj T) *Tracked {
+	fields.Normalize(obj)
 	return &Tracked{client: Client[client.Object](c), obj: obj, saved: fields.Clone(obj)}
 }
 

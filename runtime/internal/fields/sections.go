@@ -25,6 +25,15 @@ func Blank(like client.Object) client.Object {
 // Clone returns a deep copy of obj.
 func Clone[T client.Object](obj T) T { return obj.DeepCopyObject().(T) }
 
+// Normalize makes an unstructured object plain JSON. The plain client also takes
+// values such as int and []string, which would break its deep copy and its getters.
+func Normalize(obj client.Object) {
+	var tree Tree
+	if u, ok := obj.(*unstructured.Unstructured); ok && Convert(u.Object, &tree) == nil {
+		u.Object = tree
+	}
+}
+
 // With returns obj with the given sections taken from other, an object of the same
 // Go type. The result shares memory with both: only its setters may change it.
 func With(obj, other client.Object, sections window.Sections) client.Object {

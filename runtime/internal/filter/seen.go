@@ -50,6 +50,9 @@ type Version struct {
 	Object client.Object
 	// Client fetched the copy. It is nil for the cache's own, which a transform may have cut down.
 	Client client.Client
+	// Partial says that some sections are newer than the resourceVersion. A caller
+	// has been given such an object, and the server never held it.
+	Partial bool
 }
 
 // Of returns the history of an object.

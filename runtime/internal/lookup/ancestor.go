@@ -34,14 +34,17 @@ func (t Target) Find(ctx context.Context, obj, saved client.Object) (Copy, Ances
 	if stored.Source == Server && t.Pass == nil && sameVersion(stored.Object, obj) {
 		candidates = append(candidates, filter.Version{Object: stored.Object, Client: t.Client})
 	}
-	if len(candidates) == 0 && saved != nil && SameState(saved, obj) {
-		return stored, Ancestor{Object: saved}, nil
+	if saved != nil && SameState(saved, obj) {
+		if len(candidates) == 0 {
+			return stored, Ancestor{Object: saved}, nil
+		}
+		obj = saved // with fewer edits, it shows better where it came from
 	}
 	best := nearest(obj, candidates)
 	// What a cached object lacks may have been hidden by a transform, not deleted
 	// by the caller. The cache that it came from knows.
 	mayBeCutDown := func(sections window.Sections) bool {
-		return fromCache(obj) && slices.ContainsFunc(fields.Changes(cmp.Or(best.Object, stored.Object), obj, sections), fields.Change.Removes)
+		return FromCache(obj) && slices.ContainsFunc(fields.Changes(cmp.Or(best.Object, stored.Object), obj, sections), fields.Change.Removes)
 	}
 	if (best.Object == nil || best.Client != nil) && mayBeCutDown(window.Whole) {
 		// If the caller set TypeMeta by hand, there may be no informer, and no right to start one.
@@ -78,15 +81,10 @@ func SameState(a, b client.Object) bool {
 }
 
 // Remember notes the ancestor of an object that is being handed to the caller.
-func (t Target) Remember(ancestor client.Object) {
-	if t.Pass == nil {
-		return
+func (t Target) Remember(ancestor client.Object, partial bool) {
+	if t.Pass != nil {
+		t.Pass.Seen.Keep(t.NameOf(ancestor), filter.Version{Object: ancestor, Client: t.Client, Partial: partial})
 	}
-	v := filter.Version{Object: ancestor, Client: t.Client}
-	if ancestor == t.cached() {
-		v.Client = nil
-	}
-	t.Pass.Seen.Keep(t.NameOf(ancestor), v)
 }
 
 // versions returns the copies that the pass has of obj's version.
@@ -115,14 +113,17 @@ func nearest(obj client.Object, candidates []filter.Version) (best filter.Versio
 		candidates = alike
 	}
 	least := 0
-	for _, v := range candidates {
-		if n := len(fields.Changes(v.Object, obj, window.Whole)); best.Object == nil || n <= least {
+	for _, v := range slices.Backward(candidates) {
+		if v.Partial && SameState(v.Object, obj) {
+			return v // an edit may have gone back to what an earlier one had
+		}
+		if n := len(fields.Changes(v.Object, obj, window.Whole)); best.Object == nil || n < least {
 			best, least = v, n
 		}
 	}
 	return best
 }
 
-// fromCache reports whether obj may have been read from a cache. Such a read
+// FromCache reports whether obj may have been read from a cache. Such a read
 // sets TypeMeta, and one from the server clears it.
-func fromCache(obj client.Object) bool { return obj.GetObjectKind().GroupVersionKind().Kind != "" }
+func FromCache(obj client.Object) bool { return obj.GetObjectKind().GroupVersionKind().Kind != "" }

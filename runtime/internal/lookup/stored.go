@@ -100,7 +100,7 @@ func (t Target) Newest() (newest filter.Version) {
 	history := t.Pass.Seen.Of(t.Name)
 	newest.Object = t.cached()
 	for _, v := range history.Versions {
-		if v.Client != nil && (newest.Object == nil || !newer(newest.Object, v.Object)) {
+		if v.Client != nil && !v.Partial && (newest.Object == nil || !newer(newest.Object, v.Object)) {
 			newest = v
 		}
 	}
@@ -160,19 +160,13 @@ func (t Target) fromClient(ctx context.Context, obj client.Object) error {
 // Stored returns a copy on which a write of obj, the caller's object, can be
 // built and locked. It reads the server only if the pass has none.
 func (t Target) Stored(ctx context.Context, obj client.Object) (Copy, error) {
-	local, view := t.Local(ctx, obj), nearest(obj, t.versions(obj))
-	usable := local.Source >= Earlier
+	local, version := t.Local(ctx, obj), obj.GetResourceVersion()
 	// An object from the server may differ from the cache's copy by what a transform hides.
-	sameOrigin := func(v filter.Version) bool { return v.Client != nil || fromCache(obj) }
-	switch {
-	case usable && (obj.GetResourceVersion() == "" || newer(local.Object, obj) && sameOrigin(t.Newest())):
+	if local.Source >= Earlier && (version == "" ||
+		window.AtLeast(local.Object.GetResourceVersion(), version) && (FromCache(obj) || t.Newest().Client != nil)) {
 		return local, nil
-	case view.Object == nil, usable && newer(local.Object, obj), !sameOrigin(view) && fields.Differing(obj, view.Object, window.Whole) != 0:
-		return t.Live(ctx)
-	case usable && sameVersion(local.Object, obj):
-		return Copy{Object: view.Object, Source: local.Source}, nil
 	}
-	return Copy{Object: view.Object, Source: Earlier}, nil
+	return t.Live(ctx)
 }
 
 func sameVersion(a, b client.Object) bool {

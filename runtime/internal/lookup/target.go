@@ -92,8 +92,10 @@ func (t Target) key() client.ObjectKey {
 	return client.ObjectKey{Namespace: t.Name.Namespace, Name: t.Name.Name}
 }
 
+// sameType reports whether obj is of the target's Go type and API version.
 func (t Target) sameType(obj client.Object) bool {
-	return reflect.TypeOf(obj) == reflect.TypeOf(t.like)
+	u, loose := obj.(*unstructured.Unstructured)
+	return reflect.TypeOf(obj) == reflect.TypeOf(t.like) && (!loose || u.GroupVersionKind() == t.GVK)
 }
 
 // Assign sets *dst to *src, whose memory it takes over, but keeps dst's TypeMeta as the plain client does.
