@@ -63,7 +63,7 @@ func loadProject(ctx context.Context, dir string) (*project, error) {
 		}
 	}
 	if len(faults) > 0 {
-		return nil, fmt.Errorf("the project does not compile; fix that first, which may only take make generate or go mod tidy\n%s", strings.Join(faults, "\n"))
+		return nil, fmt.Errorf("the project does not compile; fix that first, which may only take make generate or go mod tidy. If it calls a client that is not generated yet, add that kind to the go:generate line of the ops package\n%s", strings.Join(faults, "\n"))
 	}
 	packages.Visit(loaded, nil, func(pkg *packages.Package) {
 		if pkg.PkgPath == code.Client && pkg.Types.Scope().Lookup("Client") != nil {

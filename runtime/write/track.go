@@ -49,10 +49,12 @@ func (t *Tracked) Commit(ctx context.Context, opts ...Option) error {
 			continue
 		}
 		saved, err := w.patch(ctx, t.obj, t.saved, func() {})
-		if err != nil && (!leaving || !w.gone(ctx, t.obj)) {
+		switch {
+		case err != nil && leaving && w.gone(ctx, t.obj):
+			return nil
+		case err != nil:
 			return err
-		}
-		if saved != nil {
+		case saved != nil:
 			t.saved = saved
 		}
 	}

@@ -72,7 +72,7 @@ func TestDebugLogGivesCauses(t *testing.T) {
 		{ours, `"cause"="unfiltered source"`},
 		{ours, `"cause"="more" "count"=12`},
 		{ours, "Skipped a write", `"intent"="status"`},
-		{"Dropped the echo", `"intent"="status"`},
+		{"Dropped the echo", `"mayChange"="status"`},
 	} {
 		if len(j.with(want...)) == 0 {
 			t.Errorf("no line has %q in:\n%s", want, strings.Join(j.with(`"k"`), "\n"))

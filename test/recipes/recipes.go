@@ -131,7 +131,7 @@ func (r *GadgetReconciler) ensurePassword(ctx context.Context, g *v1.Gadget) err
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: g.Namespace, Name: g.Name}}
 	_, err := ops.Secrets(r.Client).CreateOrPatch(ctx, secret, func(s *corev1.Secret) error {
 		if len(s.Data["password"]) == 0 {
-			s.StringData = map[string]string{"password": rand.Text()}
+			s.Data = map[string][]byte{"password": []byte(rand.Text())}
 		}
 		return nil
 	}, write.ControlledBy(g))

@@ -72,6 +72,9 @@ func (e *Event) describe(log logr.Logger) logr.Logger {
 		return log
 	case window.Update:
 		var paths []string
+		if !e.Old.GetDeletionTimestamp().Equal(e.New.GetDeletionTimestamp()) {
+			paths = append(paths, "metadata.deletionTimestamp")
+		}
 		for _, change := range fields.Changes(e.Old, e.New, window.Whole) {
 			paths = append(paths, change.Path)
 		}

@@ -54,7 +54,7 @@ func (k *key) judged(r request, echoOf *window.Write) {
 	f, e := k.filter, r.event
 	if echoOf != nil && e.inGatedCache() {
 		metrics.Events.WithLabelValues(f.name, "echo").Inc()
-		f.Log.V(1).Info("Dropped the echo of an own write", "request", k.req, "object", echoOf.Object, "intent", echoOf.Intent)
+		f.Log.V(1).Info("Dropped the echo of an own write", "request", k.req, "writeObject", echoOf.Object, "mayChange", echoOf.Intent)
 		k.followUp.decide.Dropped(echoOf)
 		k.planFollowUp()
 		return

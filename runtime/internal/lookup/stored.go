@@ -120,7 +120,9 @@ func (t Target) Local(ctx context.Context, obj client.Object) Copy {
 	}
 	// Without a uid, only the client can show that it reaches this object, and not
 	// another of its name in another cluster. Its copy is also the one that its caller would get.
-	if uid == "" && newest.Client != nil && filter.Identical(newest.Client, t.Client) {
+	// The manager's own client needs no proof, and would read an unstructured object live.
+	_, loose := found.(*unstructured.Unstructured)
+	if uid == "" && (filter.Identical(t.Client, newest.Client) || loose && t.Watched() && filter.Identical(t.Client, t.Pass.Cluster.GetClient())) {
 		uid = found.GetUID()
 	} else if uid == "" && t.Watched() {
 		if view := t.Stub(); t.fromClient(ctx, view) == nil && view.GetUID() == found.GetUID() {
