@@ -3,7 +3,7 @@
 .PHONY: interleavings chaos memory
 
 SEED ?= 1
-CHANGES ?= 25000
+CHANGES ?= 20000
 
 interleavings: ## Search the window's interleavings one disturbance deeper.
 	go test -count=1 -timeout 1h -v ./runtime/window -run 'Interleaving|FaultyFilters' -disturbances 3

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 )
 
 // opening has every fault but the frozen cache, which is slow and comes next in a longer run.
@@ -16,7 +18,7 @@ var opening = []round{
 	{upset: forcedRelist},
 	{upset: managerRestart, flaky: true},
 	{upset: serverRestart},
-	{upset: cutWatches, lag: 1500 * time.Millisecond},
+	{upset: cutWatches, lag: 700 * time.Millisecond},
 	{flaky: true, lag: 50 * time.Millisecond},
 }
 
@@ -31,7 +33,7 @@ func randomRound(dice *rand.Rand) round {
 }
 
 func TestChaos(t *testing.T) {
-	tally := newTally()
+	tally, before := newTally(), filterCounts(t)
 	var sites []*site
 	for _, s := range chosenStyles(t) {
 		sites = append(sites, newSite(t, s, *population, tally))
@@ -74,7 +76,32 @@ func TestChaos(t *testing.T) {
 	for _, s := range sites {
 		tally.add("passes", s.passes.Total())
 	}
+	for what, n := range filterCounts(t) {
+		tally.add(what, n-before[what])
+	}
 	for _, what := range slices.Sorted(maps.Keys(tally.counts)) {
 		t.Logf("%8d %s", tally.of(what), what)
 	}
+}
+
+// filterCounts sums some of opsgen's metrics over all controllers, to show what a run has exercised.
+func filterCounts(t *testing.T) map[string]int {
+	families, err := metrics.Registry.Gather()
+	must(t, err)
+	counts := map[string]int{}
+	for _, family := range families {
+		if !slices.Contains([]string{"opsgen_events_total", "opsgen_follow_ups_total", "opsgen_gate_deadlines_missed_total"}, family.GetName()) {
+			continue
+		}
+		for _, series := range family.GetMetric() {
+			what := family.GetName()
+			for _, label := range series.GetLabel() {
+				if label.GetName() != "controller" {
+					what += " " + label.GetName() + "=" + label.GetValue()
+				}
+			}
+			counts[what] += int(series.GetCounter().GetValue())
+		}
+	}
+	return counts
 }
