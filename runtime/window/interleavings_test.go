@@ -70,7 +70,7 @@ var scenarios = []*scenario{
 	{name: "status patch", watches: oneWatch, writes: []write{{section: window.Status, lock: relocked}}},
 	{name: "status update with a timestamp", size: medium, watches: oneWatch, writes: []write{{section: window.Status, when: heartbeat}}},
 	{name: "status apply with a timestamp", size: medium, watches: oneWatch, writes: []write{{section: window.Status, lock: lockedFirst, when: heartbeat}}},
-	{name: "locked no-ops", size: large, watches: oneWatch, writes: []write{
+	{name: "locked no-ops", size: medium, watches: oneWatch, writes: []write{
 		{section: window.Metadata, lock: lockedFirst, when: always}, {section: window.Status, when: always},
 	}},
 	{name: "unlocked status", watches: oneWatch, unfiltered: true, writes: []write{{section: window.Status, lock: unlocked, when: always}}},

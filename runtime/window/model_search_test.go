@@ -222,8 +222,8 @@ func (u *setup) mostPasses(disturbances int) int {
 		writes++ // the create
 	}
 	most := (1 + disturbances) * (2 + writes*len(u.watches))
-	if !u.onePass || u.inSteps {
-		most *= 2 // each may have a follow-up, or wake its key
+	if !u.onePass || u.inSteps || u.separateCaches {
+		most *= 2 // each may have a follow-up, wake its key, or read a stale cache and be retried
 	}
 	return most
 }
