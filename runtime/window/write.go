@@ -142,12 +142,12 @@ type Cached struct {
 // In reports whether a reader of the cache would see the write or something later.
 func (w *Write) In(c Cached) bool {
 	same := c.Version != "" && (w.UID == "" || c.UID == w.UID)
-	switch {
-	case w.Verb == MaybeCreated:
+	switch w.Verb {
+	case MaybeCreated:
 		return false
-	case w.Verb == Deleted:
+	case Deleted:
 		return !same || c.Deleting
-	case w.Verb == Finalized:
+	case Finalized:
 		return !same
 	}
 	return AtLeast(c.Version, w.Result) || AtLeast(c.Progress, w.Result)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -94,13 +95,13 @@ func filterCounts(t *testing.T) map[string]int {
 			continue
 		}
 		for _, series := range family.GetMetric() {
-			what := family.GetName()
+			what := []string{family.GetName()}
 			for _, label := range series.GetLabel() {
 				if label.GetName() != "controller" {
-					what += " " + label.GetName() + "=" + label.GetValue()
+					what = append(what, label.GetName()+"="+label.GetValue())
 				}
 			}
-			counts[what] += int(series.GetCounter().GetValue())
+			counts[strings.Join(what, " ")] += int(series.GetCounter().GetValue())
 		}
 	}
 	return counts
