@@ -4,7 +4,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,7 +28,7 @@ import (
 var (
 	scenarioNames = flag.String("scenarios", "", "run only these scenarios, separated by commas")
 	peerNames     = flag.String("peers", "", "run only these of each scenario's peers, separated by commas")
-	objects       = flag.Uint("objects", 0, "use this many objects in every scenario")
+	objects       = flag.Uint("objects", 0, "use at most this many objects in any scenario")
 	debugLogs     = flag.Bool("debug", false, "show the operators' logs, which say why each of opsgen's reconciles ran")
 	results       = flag.String("results", "../../bin/bench.json", "the JSON `file` of results")
 	page          = flag.String("page", "", "run nothing; write the saved results into this Markdown `file`")
@@ -96,7 +95,9 @@ func chosenScenarios() ([]driver.Scenario, error) {
 	}
 	var scenarios []driver.Scenario
 	for _, s := range named {
-		s.Objects = cmp.Or(int(*objects), s.Objects)
+		if *objects > 0 {
+			s.Objects = min(s.Objects, int(*objects))
+		}
 		s.Peers = slices.DeleteFunc(s.Peers, func(p peers.Peer) bool { return !slices.Contains(wanted, p) })
 		if len(s.Peers) > 0 {
 			scenarios = append(scenarios, s)

@@ -106,11 +106,11 @@ func Scenarios() []Scenario {
 			Peers: []peers.Peer{peers.Stock, peers.Apply, peers.Defaults, peers.Tuned},
 		},
 		{
-			Name: UnderChurn, About: "The status of every other Website's Deployment changes twice, faster than the operator can follow. " +
-				"Between the two waves one Website's spec is edited; the time runs from that edit to its own last write.",
+			Name: UnderChurn, About: "The Deployments of all Websites but one change their status twice, faster than the operator can follow. " +
+				"Between the two waves that one's spec is edited; the time runs from that edit to its own last write.",
 			App: operator.Website, Objects: 1001, Delays: operator.Delays{Work: 20 * time.Millisecond},
 			Setup: []Step{Create}, SharedSetup: true, Steps: []Step{Churn},
-			Peers: []peers.Peer{peers.Stock, peers.Predicate, peers.RateLimited, peers.Defaults, peers.Tuned},
+			Peers: []peers.Peer{peers.Stock, peers.Predicate, peers.Defaults, peers.Tuned},
 		},
 		Example(),
 		{

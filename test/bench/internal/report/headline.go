@@ -22,7 +22,7 @@ func (r Run) highlights() []highlight {
 		case driver.QuickPods, driver.SlowPods:
 			found = append(found, highlight{p, rolloutTitle(p), []measure{reconciles, writes, conflicts, lastWrite}})
 		case driver.InSteps:
-			found = append(found, highlight{p, "An operator that works in steps", []measure{reconciles, writes, lastWrite}})
+			found = append(found, highlight{p, "An operator that works in steps", []measure{reconciles, writes, conflicts, lastWrite}})
 		case driver.AfterRestart:
 			found = append(found, highlight{p, "A restart or a resync", []measure{writes}})
 		case driver.UnderChurn:
