@@ -152,6 +152,13 @@ func (a applier[P]) run(t *testing.T) {
 	})
 }
 
+// A port with no name would make every apply of a second port invalid.
+func namedPortService(w *world) *corev1.Service {
+	s := w.service()
+	s.Spec.Ports[0].Name = "web"
+	return s
+}
+
 func TestASkippedApplyWouldChangeNothing(t *testing.T) {
 	t.Parallel()
 	builtIn, newPump := write.Kind{StatusSubresource: true, BuiltIn: true}, func(*world) *pump { return &pump{} }
@@ -160,13 +167,18 @@ func TestASkippedApplyWouldChangeNothing(t *testing.T) {
 	t.Run("Deployment", applier[*appsv1.Deployment]{
 		kind: builtIn, fresh: (*world).deployment, edit: func(d dice, dep *appsv1.Deployment) { d.deployment(&dep.Spec) },
 	}.run)
-	t.Run("Service", applier[*corev1.Service]{kind: builtIn, fresh: (*world).service, edit: func(d dice, s *corev1.Service) {
+	t.Run("Service", applier[*corev1.Service]{kind: builtIn, fresh: namedPortService, edit: func(d dice, s *corev1.Service) {
 		d.some(
 			func() { s.Spec.Selector = d.texts() },
 			func() { s.Spec.PublishNotReadyAddresses = pick(d, true, false) },
 			func() {
 				s.Spec.Ports = named(d, func(n string) corev1.ServicePort {
-					return corev1.ServicePort{Name: n, Port: int32(n[0]), Protocol: pick(d, "", corev1.ProtocolTCP, corev1.ProtocolUDP), TargetPort: intstr.FromInt32(d.small())}
+					// Names must differ, also from those of the ports that others hold.
+					protocol := pick(d, "", corev1.ProtocolTCP, corev1.ProtocolUDP)
+					if protocol == corev1.ProtocolUDP {
+						n += "-udp"
+					}
+					return corev1.ServicePort{Name: n, Port: int32(n[0]), Protocol: protocol, TargetPort: intstr.FromInt32(d.small())}
 				})
 			},
 		)
