@@ -38,9 +38,10 @@ type method struct {
 type call struct {
 	lookup.Target
 	options
-	kind   Kind
+	kind Kind
+	// intent says what the write's event may change and still be an echo.
 	intent record.Intent
-	// sections is what the call writes.
+	// sections is what the call writes: the method's, and status too where that is no subresource.
 	sections window.Sections
 }
 

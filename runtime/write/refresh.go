@@ -19,12 +19,15 @@ func (w call) refresh(obj client.Object, base lookup.Ancestor, before client.Obj
 	if after == base.Object && fields.Differing(obj, after, written) == 0 {
 		return after
 	}
-	// A reconcile must not come to hold a generation whose spec it has not acted on.
+	// stale is the sections in which obj stays behind the server. The spec does if
+	// it was edited: a reconcile must not come to hold a generation that it has not acted on.
 	var stale window.Sections
 	if generationMoved(obj, before) && written&window.Spec == 0 {
 		stale = window.Spec
 	}
+	// So does any section that may or may not hold an unsaved edit.
 	stale |= fields.Changed(obj, after, base.Unknown&^written)
+	// edited is the other sections with unsaved edits. They are kept, and the rest comes from the response.
 	edited := fields.Changed(base.Object, obj, window.Whole&^written&^stale&^base.Unknown)
 	fresh := fields.With(after, obj, stale|edited)
 	for section := range fields.Changed(base.Object, after, edited).All() {
