@@ -85,7 +85,11 @@ var (
 		change{"Gadget deleted", 1, (*subject).delete},
 	)
 	childStatus = change{"child status", 14, (*subject).editReplicaSetStatus}
-	revival     = change{"Gadget created", 0, func(s *subject, ctx context.Context, _ reach) error { return s.create(ctx) }}
+	// Single changes rarely come close enough together to be coalesced.
+	childStatusBurst = change{"child status, three times", 14, func(s *subject, ctx context.Context, r reach) error {
+		return errors.Join(s.editReplicaSetStatus(ctx, r), s.editReplicaSetStatus(ctx, r), s.editReplicaSetStatus(ctx, r))
+	}}
+	revival = change{"Gadget created", 0, func(s *subject, ctx context.Context, _ reach) error { return s.create(ctx) }}
 )
 
 const foreignChanges = "foreign changes"
@@ -103,7 +107,7 @@ func (s *subject) change(ctx context.Context, r reach) (made bool, err error) {
 		from = edits
 	}
 	if s.replicaSets {
-		from = append(slices.Clip(from), childStatus, childStatus)
+		from = append(slices.Clip(from), childStatus, childStatusBurst)
 	}
 	for {
 		if c := from[s.dice.IntN(len(from))]; s.dice.IntN(14) < c.weight {
