@@ -82,3 +82,10 @@ func TestEncodeLocksAndDoesNotEscapeHTML(t *testing.T) {
 	equal(t, fmt.Sprint("the patch, and the error ", err), strings.TrimSpace(string(data)),
 		`[{"op":"add","path":"/a","value":"<>"},{"op":"add","path":"/metadata/resourceVersion","value":"7"}]`)
 }
+
+func TestAPatchIsRefusedIfItWouldEraseHiddenItems(t *testing.T) {
+	patch, ok := fields.Diff(tree(t, `{l: [{name: a}]}`), tree(t, `{l: [{name: b}]}`), nil, true)
+	if got, err := applied(t, patch, tree(t, `{l: [{name: hidden}, {name: a}]}`)); ok && err == nil {
+		t.Errorf("stored %v", got)
+	}
+}
