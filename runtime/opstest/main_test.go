@@ -13,8 +13,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/config"
-	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/opsgen/opsgen/internal/testenv"
 )
@@ -70,19 +68,10 @@ func configMap(namespace, name string) *corev1.ConfigMap {
 
 // startManager runs a manager for one namespace until stop is called.
 func startManager(cfg *rest.Config, namespace string, setup func(ctrl.Manager) error) (stop func()) {
-	mgr, err := ctrl.NewManager(cfg, ctrl.Options{
-		Cache:      cache.Options{DefaultNamespaces: map[string]cache.Config{namespace: {}}},
-		Metrics:    metrics.Options{BindAddress: "0"},
-		Controller: config.Controller{SkipNameValidation: new(true)},
-	})
+	mgr, err := testenv.NewManager(cfg, ctrl.Options{Cache: cache.Options{DefaultNamespaces: map[string]cache.Config{namespace: {}}}})
 	check(err)
 	check(setup(mgr))
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { check(mgr.Start(ctx)) })
-	mgr.GetCache().WaitForCacheSync(ctx)
-	return func() {
-		cancel()
-		running.Wait()
-	}
+	end := testenv.Run(mgr)
+	mgr.GetCache().WaitForCacheSync(context.Background())
+	return func() { check(end()) }
 }

@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/opsgen/opsgen/internal/testenv"
 	"github.com/opsgen/opsgen/runtime/opsctrl"
 	"github.com/opsgen/opsgen/runtime/opstest"
 )
@@ -68,14 +68,13 @@ func (w *world) start(s setup) *rig {
 	options := ctrl.Options{
 		Scheme:     scheme,
 		Cache:      cache.Options{DefaultFieldSelector: fields.OneTermEqualSelector("metadata.namespace", w.ns)},
-		Metrics:    metrics.Options{BindAddress: "0"},
-		Controller: config.Controller{SkipNameValidation: new(true), MaxConcurrentReconciles: 2},
+		Controller: config.Controller{MaxConcurrentReconciles: 2},
 	}
 	if s.manager != nil {
 		s.manager(&options)
 	}
 	var err error
-	r.mgr, err = ctrl.NewManager(w.wire.Config(), options)
+	r.mgr, err = testenv.NewManager(w.wire.Config(), options)
 	w.must(err)
 	w.use(r.mgr.GetClient())
 	r.script = s.reconcile
@@ -92,14 +91,8 @@ func (w *world) start(s setup) *rig {
 		}
 		w.must(s.builder(r, b).Complete(r))
 	}
-	ctx, cancel := context.WithCancel(w.ctx)
-	var running sync.WaitGroup
-	running.Go(func() {
-		if err := r.mgr.Start(ctx); err != nil {
-			w.Error(err)
-		}
-	})
-	w.Cleanup(func() { cancel(); running.Wait() })
+	stop := testenv.Run(r.mgr)
+	w.Cleanup(func() { w.must(stop()) })
 	r.await(1)
 	return r
 }

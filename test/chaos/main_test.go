@@ -4,9 +4,7 @@
 package chaos
 
 import (
-	"context"
 	"flag"
-	"sync"
 	"testing"
 	"time"
 
@@ -18,8 +16,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/config"
-	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/opsgen/opsgen/internal/testapi"
 	"github.com/opsgen/opsgen/internal/testenv"
@@ -76,30 +72,22 @@ func newNamespace(t *testing.T) (string, client.Client) {
 // newManager returns a manager that never resyncs, since that would hide a lost event.
 func newManager(cfg *rest.Config, scope cache.Options) (ctrl.Manager, error) {
 	scope.SyncPeriod = new(time.Duration(0))
-	return ctrl.NewManager(cfg, ctrl.Options{
-		Scheme:     scheme,
-		Cache:      scope,
-		Metrics:    metrics.Options{BindAddress: "0"},
-		Controller: config.Controller{SkipNameValidation: new(true)},
-	})
+	return testenv.NewManager(cfg, ctrl.Options{Scheme: scheme, Cache: scope})
 }
 
 func inNamespace(name string) cache.Options {
 	return cache.Options{DefaultNamespaces: map[string]cache.Config{name: {}}}
 }
 
-// run runs mgr until stop is called.
+// run runs mgr until stop is called, or the test ends.
 func run(t *testing.T, mgr ctrl.Manager) (stop func()) {
-	ctx, cancel := context.WithCancel(t.Context())
-	var running sync.WaitGroup
-	running.Go(func() {
-		if err := mgr.Start(ctx); err != nil {
+	end := testenv.Run(mgr)
+	stop = func() {
+		if err := end(); err != nil {
 			t.Errorf("manager: %v", err)
 		}
-	})
-	mgr.GetCache().WaitForCacheSync(ctx)
-	return func() {
-		cancel()
-		running.Wait()
 	}
+	t.Cleanup(stop)
+	mgr.GetCache().WaitForCacheSync(t.Context())
+	return stop
 }
