@@ -7,7 +7,7 @@ GENERATED_MODULES := . examples test/bench
 MODULES := $(dir $(shell find . -name go.mod -not -path '*/testdata/*' -not -path './bin/*'))
 
 .DEFAULT_GOAL := help
-.PHONY: help demo generate check-generated test test-unit test-example test-bench size lint bench bench-docs bench-micro
+.PHONY: help demo generate check-generated test test-unit test-example test-bench size lint bench bench-docs bench-cost
 
 include hack/generator.mk
 include hack/proof.mk
@@ -53,5 +53,5 @@ bench: ## Compare opsgen with hand-written operators. ARGS=-help lists the flags
 bench-docs: ## Write the last benchmark's figures and chart into docs/performance.md.
 	go -C test/bench run ./cmd/bench $(ARGS) -page ../../docs/performance.md
 
-bench-micro: ## Compare the CPU time of every operation with the plain client's.
-	go test -run '^$$' -bench . -benchtime 400ms -timeout 30m ./test/micro
+bench-cost: ## Compare the CPU time of every operation with the plain client's.
+	go test -run '^$$' -bench . -benchtime 400ms -timeout 30m ./test/cost

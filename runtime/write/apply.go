@@ -50,6 +50,8 @@ type applying struct {
 	owner string
 	// body has what the owner is to manage, and nothing that names the object.
 	body fields.Tree
+	// hash stands for the body and options, once they are complete.
+	hash uint64
 	// required holds the uid and resourceVersion that are preconditions, if any.
 	required client.Object
 }
@@ -136,6 +138,7 @@ func (a applying) run(ctx context.Context) (res record.Response, err error) {
 	if err := a.addController(); err != nil {
 		return res, err
 	}
+	a.hash = fields.Hash(fields.Hash(0, a.takeOver), a.body)
 	holds := a.holds(stored)
 	if holds && !stored.Trusted() || !holds && a.worthARead(stored) {
 		if stored, err = a.LiveOrNone(ctx); err != nil {

@@ -64,11 +64,9 @@ func (a applying) reapplies(obj client.Object) bool {
 	})
 }
 
-func (a applying) bodyHash() uint64 { return fields.Hash(fields.Hash(0, a.takeOver), a.body) }
-
 // describe hashes what the apply could change in obj.
 func (a applying) describe(obj client.Object) memory.Applied {
-	applied := memory.Applied{Owner: a.owner, Status: a.intent.Status(), Version: obj.GetResourceVersion(), Body: a.bodyHash(), State: fields.HashOf(obj, a.sections)}
+	applied := memory.Applied{Owner: a.owner, Status: a.intent.Status(), Version: obj.GetResourceVersion(), Body: a.hash, State: fields.HashOf(obj, a.sections)}
 	if applied.Fields = a.last(obj.GetUID()).Fields; len(obj.GetManagedFields()) > 0 {
 		applied.Fields = fields.Hash(0, a.entry(obj).FieldsV1)
 	}
@@ -83,9 +81,9 @@ func (a applying) holds(stored lookup.Copy) bool {
 	}
 	// The last apply decides what managedFields cannot: values that the server
 	// normalises, and defaults inside atomic lists. It is also quicker.
-	if last := a.last(obj.GetUID()); last.Body == a.bodyHash() && !stored.Fake {
-		if last.Version == obj.GetResourceVersion() {
-			return true
+	if last := a.last(obj.GetUID()); last.Owner != "" && !stored.Fake {
+		if last.Body != a.hash || last.Version == obj.GetResourceVersion() {
+			return last.Body == a.hash
 		}
 		if now := a.describe(obj); now.State == last.State && now.Fields == last.Fields {
 			return true
@@ -96,14 +94,18 @@ func (a applying) holds(stored lookup.Copy) bool {
 	return ok && err == nil && fields.Holds(a.body, tree, owned)
 }
 
+// empties reports whether the apply leaves empty an object whose members the owner has managed.
 func (a applying) empties(stored client.Object) bool {
+	if !fields.HasEmptyObject(a.body) {
+		return false // most bodies are spared the parsing of managedFields
+	}
 	owned, _ := a.owned(stored)
 	return fields.Empties(a.body, owned)
 }
 
 // finish does what remains once the server holds the body.
 func (a applying) finish(ctx context.Context, res record.Response) (_ record.Response, err error) {
-	if last := a.last(res.Object.GetUID()); last.Version == res.Object.GetResourceVersion() && last.Body == a.bodyHash() {
+	if last := a.last(res.Object.GetUID()); last.Version == res.Object.GetResourceVersion() && last.Body == a.hash {
 		return res, nil
 	}
 	if status, _ := a.body["status"].(fields.Tree); len(status) > 0 && a.sections == window.Whole {

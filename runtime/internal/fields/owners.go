@@ -70,6 +70,18 @@ func Touches(value Value, set *Set) bool {
 	})
 }
 
+// HasEmptyObject reports whether there is an empty object anywhere in body, apart from its metadata.
+func HasEmptyObject(body Tree) bool {
+	for name, value := range body {
+		items, _ := value.([]Value)
+		inItem := func(item Value) bool { return isObject(item) && HasEmptyObject(item.(Tree)) }
+		if name != "metadata" && Equal(value, Tree{}) || inItem(value) || slices.ContainsFunc(items, inItem) {
+			return true
+		}
+	}
+	return false
+}
+
 // Empties reports whether body has an empty object of which its owner has managed members so far.
 func Empties(body Value, owned *Set) bool {
 	return slices.ContainsFunc(contents(owned, body), func(c content) bool {

@@ -1,0 +1,94 @@
+package promises
+
+import (
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/opsgen/opsgen/internal/testapi/oddapi"
+	"github.com/opsgen/opsgen/runtime/write"
+)
+
+type untyped = unstructured.Unstructured
+
+var pumpKind = oddapi.GroupVersion.WithKind("Pump")
+
+// bare returns an object with no apiVersion or kind, which the client knows.
+func (w *world) bare(name string) *untyped {
+	u := &untyped{}
+	u.SetNamespace(w.ns)
+	u.SetName(name)
+	return u
+}
+
+func (w *world) setField(text string, path ...string) func(*untyped) {
+	return func(u *untyped) { w.must(unstructured.SetNestedField(u.Object, text, path...)) }
+}
+
+func TestUnstructuredWritesAreSkippedAndWakeNothing(t *testing.T) {
+	kind := &untyped{}
+	kind.SetGroupVersionKind(pumpKind)
+	r := newWorld(t).startQuiet(owning(kind))
+	c, p := write.Unstructured(r.ours, pumpKind), r.begin()
+	w, u := p.world(), r.bare("p")
+	w.must(c.Create(w.ctx, u, write.ControlledBy(p.g)))
+	w.wantWrites(201)
+
+	env := func(key string) func(*untyped) { return w.setField("x", "spec", "env", key) }
+	seen := func(key string) func(*untyped) { return w.setField("x", "status", "seen", key) }
+	fresh := func(edit func(*untyped)) *untyped { u := w.bare("p"); edit(u); return u }
+	for name, save := range map[string]func() error{
+		"Patch":        func() error { return c.Patch(w.ctx, u, env("patch")) },
+		"PatchStatus":  func() error { return c.PatchStatus(w.ctx, u, seen("patch")) },
+		"Update":       func() error { env("update")(u); return c.Update(w.ctx, u) },
+		"UpdateStatus": func() error { seen("update")(u); return c.UpdateStatus(w.ctx, u) },
+		"Commit":       func() error { tracked := c.Track(u); env("commit")(u); return tracked.Commit(w.ctx) },
+		"AddFinalizer": func() error { return c.AddFinalizer(w.ctx, u, "test.example/f") },
+		"CreateOrPatch": func() error {
+			_, err := c.CreateOrPatch(w.ctx, w.bare("p"), func(u *untyped) error { env("ensure")(u); return nil })
+			return err
+		},
+		"ServerSideApply":       func() error { return c.ServerSideApply(w.ctx, fresh(env("apply")), owner) },
+		"ServerSideApplyStatus": func() error { return c.ServerSideApplyStatus(w.ctx, fresh(seen("apply")), owner) },
+	} {
+		u = fetch(w, c, "p")
+		w.must(save())
+		w.must(save())
+		equal(w, "writes of two calls of "+name, len(w.wire.Requests().Writes()), 1)
+		w.wire.Reset()
+	}
+	p.end()
+	r.wantPasses(0)
+	stored := read(r.world, "p", &pump{})
+	equal(w, "env", stored.Spec.Env, map[string]string{"patch": "x", "update": "x", "commit": "x", "ensure": "x", "apply": "x"})
+	equal(w, "seen", stored.Status.Seen, map[string]string{"patch": "x", "update": "x", "apply": "x"})
+}
+
+func TestUnstructuredListsScalesAndPrunes(t *testing.T) {
+	both(t, nil, func(w *world, g *gadget) {
+		c := write.Unstructured(w.ours, pumpKind)
+		kept := w.bare("kept")
+		kept.Object["spec"] = map[string]any{"size": int64(1)}
+		for _, u := range []*untyped{kept, w.bare("pruned"), w.bare("deleted")} {
+			w.must(c.Create(w.ctx, u, write.ControlledBy(g)))
+		}
+		w.must(c.Scale(w.ctx, kept, 2))
+		equal[any](w, "size in our copy", kept.Object["spec"].(map[string]any)["size"], int64(2))
+		w.must(c.Delete(w.ctx, w.bare("deleted")))
+		w.must(c.Prune(w.ctx, g, []*untyped{kept}, client.InNamespace(w.ns)))
+		list, err := c.List(w.ctx, client.InNamespace(w.ns))
+		w.must(err)
+		equal(w, "what is left", list.Items, []untyped{*kept})
+	})
+}
+
+func TestUnstructuredStatusThatIsNoSubresource(t *testing.T) {
+	w := newWorld(t)
+	c := write.Unstructured(w.ours, oddapi.GroupVersion.WithKind("Valve"))
+	u := w.bare("v")
+	w.must(c.Create(w.ctx, u))
+	w.setField("open", "status", "position")(u)
+	w.must(c.Update(w.ctx, u))
+	equal(w, "position", read(w, "v", &oddapi.Valve{}).Status.Position, "open")
+}
