@@ -1,6 +1,6 @@
 # The generator's targets. The Makefile at the root includes this file.
 
-NEWEST_PACKAGES ?= ./...
+NEWEST_PACKAGES ?= ./generator ./runtime/... ./test/promises ./test/cost ./test/recipes
 # A controller-runtime release supports one minor version of these, so they get its newest patch.
 KUBERNETES_MODULES := k8s.io/api k8s.io/apiextensions-apiserver k8s.io/apimachinery k8s.io/client-go
 

@@ -141,8 +141,9 @@ type Note struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   *NoteText `json:"spec,omitempty"`
-	Status NoteText  `json:"status,omitzero"`
+	Spec *NoteText `json:"spec,omitempty"`
+	// +optional
+	Status NoteText `json:"status,omitzero"`
 }
 
 // NoteText is a Note's spec, and its status.
