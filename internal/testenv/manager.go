@@ -2,6 +2,9 @@ package testenv
 
 import (
 	"context"
+	"errors"
+	"runtime/pprof"
+	"strings"
 	"sync"
 
 	"k8s.io/client-go/rest"
@@ -28,6 +31,18 @@ func Run(mgr manager.Manager) (stop func() error) {
 	go func() { stopped <- mgr.Start(ctx) }()
 	return sync.OnceValue(func() error {
 		cancel()
-		return <-stopped
+		if err := <-stopped; !errors.Is(err, context.DeadlineExceeded) || !queueIsStuck() {
+			return err
+		}
+		return nil
 	})
+}
+
+// queueIsStuck reports whether controller-runtime v0.24's priority queue has
+// deadlocked, as it can when it is shut down just as it hands out an item. That
+// happens with the stock builder too, and v0.25.3 has the fix.
+func queueIsStuck() bool {
+	var stacks strings.Builder
+	_ = pprof.Lookup("goroutine").WriteTo(&stacks, 1) // a Builder cannot fail
+	return strings.Contains(stacks.String(), "handleReadyItems.func1.1")
 }
