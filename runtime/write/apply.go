@@ -127,8 +127,9 @@ func (c Client[T]) applyObject(ctx context.Context, m method, obj T, owner clien
 }
 
 func (a applying) encode(obj client.Object) (fields.Tree, error) {
-	tree, err := fields.EncodeSet(obj)
-	return fields.Select(tree, a.sections|a.maybeStatus()), err
+	sections := a.sections | a.maybeStatus()
+	tree, err := fields.EncodeSet(fields.Only(obj, sections))
+	return fields.Select(tree, sections), err
 }
 
 // run skips or sends the apply.

@@ -62,8 +62,8 @@ func With(obj, other client.Object, sections window.Sections) client.Object {
 	return out
 }
 
-// only returns an object that has nothing but some sections of obj.
-func only(obj client.Object, sections window.Sections) client.Object {
+// Only returns an object that has nothing but some sections of obj.
+func Only(obj client.Object, sections window.Sections) client.Object {
 	return With(Blank(obj), obj, sections)
 }
 
@@ -74,7 +74,7 @@ func Differing(a, b client.Object, among window.Sections) (differing window.Sect
 		return 0
 	}
 	for section := range among.All() {
-		if !reflect.DeepEqual(only(a, section), only(b, section)) {
+		if !reflect.DeepEqual(Only(a, section), Only(b, section)) {
 			differing |= section
 		}
 	}
@@ -97,13 +97,13 @@ func Changed(a, b client.Object, among window.Sections) (changed window.Sections
 // Encode returns the JSON of some sections of obj.
 func Encode(obj client.Object, sections window.Sections) (Tree, error) {
 	var tree Tree
-	err := Convert(only(obj, sections), &tree)
+	err := Convert(Only(obj, sections), &tree)
 	return Select(tree, sections), err
 }
 
 // HashOf returns a hash of some sections of obj.
 func HashOf(obj client.Object, sections window.Sections) uint64 {
-	return Hash(uint64(sections), only(obj, sections))
+	return Hash(uint64(sections), Only(obj, sections))
 }
 
 // Select returns some sections of an object's JSON.
