@@ -191,7 +191,7 @@ func (a applying) claims(ctx context.Context, obj client.Object) (_ fields.Tree,
 	if unknown && (!ok || fields.Touches(body, all.Difference(ours))) {
 		return nil, base, a.conflict(errApplyFresh)
 	}
-	if fields.Empties(a.body, ours) {
+	if fields.HasEmptyObject(a.body) && fields.Empties(a.body, ours) {
 		return nil, base, a.Errorf("the server would delete a struct that this apply leaves empty; set it to nil, or use Patch to keep it")
 	}
 	return body, base, nil

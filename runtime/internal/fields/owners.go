@@ -86,9 +86,7 @@ func HasEmptyObject(body Tree) bool {
 func Empties(body Value, owned *Set) bool {
 	return slices.ContainsFunc(contents(owned, body), func(c content) bool {
 		inside, _ := descend(owned, c.step)
-		// Searching the text is much quicker than matching list items with their keys.
-		mayHaveOne := inside != nil && strings.Contains(jsonText(c.value), "{}")
-		return mayHaveOne && (Equal(c.value, Tree{}) && c.step.String() != ".metadata" || Empties(c.value, inside))
+		return inside != nil && (Equal(c.value, Tree{}) && c.step.String() != ".metadata" || Empties(c.value, inside))
 	})
 }
 
