@@ -83,7 +83,7 @@ func (f *Filter) Options(options controller.Options) controller.Options {
 	settings.DefaultFromConfig(f.mgr.GetControllerOptions())
 	options.NewQueue = func(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) requestQueue {
 		inner := newQueue(settings, name, limiter)
-		q := &queue{PriorityQueue: inner, owner: f, filter: filter.New(f.config(settings, name), name, inner)}
+		q := &queue{PriorityQueue: inner, owner: f, filter: filter.New(f.config(settings, name), inner)}
 		f.queues.Add(1)
 		f.running.Store(q.filter)
 		return q
@@ -92,7 +92,7 @@ func (f *Filter) Options(options controller.Options) controller.Options {
 }
 
 func (f *Filter) config(options controller.Options, name string) filter.Config {
-	config := filter.Config{Cluster: f.mgr, Watches: &f.watches, Deadline: f.deadline, CoalesceStatus: f.coalesce}
+	config := filter.Config{Controller: name, Cluster: f.mgr, Watches: &f.watches, Deadline: f.deadline, CoalesceStatus: f.coalesce}
 	config.FollowUps, config.Eager = !f.onePass || f.audit, f.audit
 	if config.Log = options.Logger.WithValues("controller", name); options.LogConstructor != nil {
 		config.Log = options.LogConstructor(nil)

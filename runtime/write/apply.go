@@ -2,6 +2,7 @@ package write
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"reflect"
 
@@ -21,9 +22,11 @@ const applyOptions = "NoForce NoRetry AlwaysSend TakeOver"
 
 // ServerSideApply applies the spec and metadata that are set in obj, forcing
 // ownership unless [NoForce] is given. Zero values of omitempty fields count as
-// not set. A uid in obj is a precondition, and so is a resourceVersion, unless this
-// owner's last apply put it there. Of an object that came from the server, it applies
-// only what owner applied before and what has been edited since.
+// not set. A uid or resourceVersion in obj is a precondition.
+//
+// Of an object that came from the server, it applies only what owner applied before
+// and what has been edited since. If that is what owner's last apply left, unedited,
+// it is applied again whatever has changed.
 func (c Client[T]) ServerSideApply(ctx context.Context, obj T, owner client.FieldOwner, opts ...Option) error {
 	return c.applyObject(ctx, method{"ServerSideApply", "object", mainSections, applyOptions + " ControlledBy"}, obj, owner, opts)
 }
@@ -99,31 +102,18 @@ func (c Client[T]) applyObject(ctx context.Context, m method, obj T, owner clien
 	if a.body, err = a.encode(obj); err != nil {
 		return err
 	}
+	var res record.Response
 	base := lookup.Ancestor{Object: fields.Blank(obj)}
-	if obj.GetResourceVersion() != "" && !obj.GetCreationTimestamp().Time.IsZero() {
-		if a.reapplies(obj) {
-			a.required = a.Stub()
-			a.required.SetUID(obj.GetUID())
-		}
-		if a.body, base, err = a.claims(ctx, obj); err != nil {
-			return err
-		}
+	if obj.GetResourceVersion() == "" || obj.GetCreationTimestamp().Time.IsZero() {
+		res, err = a.run(ctx)
+	} else {
+		res, base, err = a.runOnRead(ctx, obj)
 	}
-	res, err := a.run(ctx)
-	if record.VersionConflict(err) && a.intent.Status() {
-		if live, _ := a.Live(ctx); live.Object != nil && a.outlivesSpecEdit(obj, base, live.Object) {
-			a.required = live.Object
-			res, err = a.run(ctx)
-		}
+	// The fake client gives no preview of a dry run.
+	if err == nil && (!res.DryRun || !res.Object.GetCreationTimestamp().Time.IsZero()) {
+		a.refresh(obj, base, res.Object, res, a.sections)
 	}
-	switch {
-	case err != nil:
-		return err
-	case res.DryRun && res.Object.GetCreationTimestamp().Time.IsZero():
-		return nil // the fake client gives no preview
-	}
-	a.refresh(obj, base, res.Object, res, a.sections)
-	return nil
+	return err
 }
 
 func (a applying) encode(obj client.Object) (fields.Tree, error) {
@@ -134,15 +124,14 @@ func (a applying) encode(obj client.Object) (fields.Tree, error) {
 
 // run skips or sends the apply.
 func (a applying) run(ctx context.Context) (res record.Response, err error) {
-	a.body = a.foldStringData(a.body)
-	stored := a.Local(ctx, a.required)
-	if err := a.addController(); err != nil {
+	if err := a.completeBody(); err != nil {
 		return res, err
 	}
-	a.hash = fields.Hash(fields.Hash(0, a.takeOver), a.body)
+	a.hash = fields.Hash([]fields.Value{a.takeOver, a.body})
+	stored := a.Local(ctx, a.required)
 	holds := a.holds(stored)
 	if holds && !stored.Trusted() || !holds && a.worthARead(stored) {
-		if stored, err = a.LiveOrNone(ctx); err != nil {
+		if stored, err = a.Live(ctx); client.IgnoreNotFound(err) != nil {
 			return res, err
 		}
 		holds = a.holds(stored)
@@ -158,7 +147,7 @@ func (a applying) run(ctx context.Context) (res record.Response, err error) {
 		res, err = a.sendLockedFirst(ctx, stored)
 	}
 	// An object that the apply emptied is gone now, and the same apply would bring it back.
-	if err != nil || res.DryRun || !holds && stored.Object != nil && a.empties(stored.Object) {
+	if err != nil || res.DryRun || res.Changed && stored.Object != nil && a.empties(stored.Object) {
 		return res, err
 	}
 	return a.finish(ctx, res)
@@ -168,51 +157,50 @@ func (a applying) run(ctx context.Context) (res record.Response, err error) {
 func (a applying) worthARead(local lookup.Copy) bool {
 	if local.Object == nil {
 		// An object that the cache lacks is most likely new, unless we have written it before.
-		return !a.Watched() || a.wake || memory.Named(a.Name).UID != ""
+		return !a.Watched() || a.Wake || memory.Named(a.Name).UID != ""
 	}
 	return len(local.Object.GetManagedFields()) == 0 && a.last(local.Object.GetUID()).Owner == ""
 }
 
-// addController puts the reference that [ControlledBy] asks for into the body.
-func (a applying) addController() error {
-	if a.parent == nil {
-		return nil
+// completeBody adds the reference that [ControlledBy] asks for, and spells the body as the server will hold it.
+func (a applying) completeBody() error {
+	if a.parent != nil {
+		obj := &metav1.PartialObjectMetadata{}
+		err := fields.Convert(a.body["metadata"], &obj.ObjectMeta)
+		obj.Name = a.Name.Name
+		if err := errors.Join(err, a.setController(obj)); err != nil {
+			return err
+		}
+		maps.Copy(a.body, fields.Encode(obj, window.Metadata))
 	}
-	metadata := a.body["metadata"].(fields.Tree)
-	obj := &metav1.PartialObjectMetadata{}
-	if err := fields.Convert(metadata, &obj.ObjectMeta); err != nil {
-		return err
+	if fields.Equal(a.body["metadata"], fields.Tree{}) {
+		delete(a.body, "metadata")
 	}
-	obj.Namespace, obj.Name = a.Name.Namespace, a.Name.Name
-	if err := a.setController(obj); err != nil {
-		return err
+	if a.isSecret() {
+		return foldStringData(a.body)
 	}
-	var references []fields.Value
-	err := fields.Convert(obj.OwnerReferences, &references)
-	metadata["ownerReferences"] = references
-	return err
+	return nil
 }
 
 // sendLockedFirst sends the apply. Only a lock proves that its event is an echo,
 // so in a pass it is first locked on the stored object. After a conflict it goes
 // as the caller gave it.
 func (a applying) sendLockedFirst(ctx context.Context, stored lookup.Copy) (res record.Response, err error) {
-	if a.Pass != nil && stored.Object != nil && a.satisfiedBy(stored.Object) && a.required.GetResourceVersion() == "" {
-		if res, err = a.sendPinned(ctx, stored.Object, stored); !record.VersionConflict(err) || a.noRetry {
+	locked := record.Lock(a.required.GetResourceVersion()) != ""
+	// The caller's lock needs the uid too, or it would re-create a deleted object.
+	if (locked || a.Pass != nil) && stored.Object != nil && a.satisfiedBy(stored.Object) {
+		if res, err = a.sendPinned(ctx, stored.Object, stored); locked || a.noRetry || !record.VersionConflict(err) {
 			return res, err
 		}
 	}
 	// Unlocked, a status apply would ignore the uid, and could create a Service.
-	if a.intent.Status() && (stored.Source != lookup.Server || err != nil) && a.required.GetResourceVersion() == "" {
+	if a.Intent.Status() && !locked && (stored.Source != lookup.Server || err != nil) {
 		if stored, err = a.Live(ctx); err != nil {
 			return res, err
 		}
 	}
 	if uid := a.required.GetUID(); stored.Source == lookup.Server && uid != "" && uid != stored.Object.GetUID() {
 		return res, a.conflict(errReplaced)
-	}
-	if a.required.GetResourceVersion() != "" && stored.Object != nil && a.satisfiedBy(stored.Object) {
-		return a.sendPinned(ctx, stored.Object, stored) // without the uid, the version would re-create a deleted object
 	}
 	return a.sendPinned(ctx, a.required, stored)
 }
@@ -232,9 +220,6 @@ func (a applying) sendPinned(ctx context.Context, pin client.Object, stored look
 	maps.Copy(obj.Object["metadata"].(fields.Tree), given)
 	body := maps.Clone(a.body)
 	maps.Copy(body, obj.Object)
-	data, err := fields.Marshal(body)
-	if err != nil {
-		return record.Response{}, err
-	}
+	data, _ := fields.Marshal(body) // it was JSON before
 	return a.sendPatch(ctx, r, client.RawPatch(types.ApplyPatchType, data), client.PatchOptions{FieldManager: a.owner, Force: new(!a.noForce)})
 }

@@ -10,6 +10,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -36,41 +37,50 @@ type method struct {
 
 // call is one call of a method on one object. It may make several requests.
 type call struct {
-	lookup.Target
-	options
+	record.Writer
 	kind Kind
-	// intent says what the write's event may change and still be an echo.
-	intent record.Intent
 	// sections is what the call writes: the method's, and status too where that is no subresource.
 	sections window.Sections
+
+	// The rest, and some of the Writer, is set by options.
+	noRetry, noForce, alwaysSend bool
+	takeOver                     []string
+	parent, into                 client.Object
+	outcome                      *Outcome
 }
 
-func (c Client[T]) begin(ctx context.Context, m method, obj client.Object, opts []Option) (call, error) {
+func (c Client[T]) begin(ctx context.Context, m method, obj client.Object, opts []Option) (w call, err error) {
 	if !c.gvk.Empty() && obj.GetObjectKind().GroupVersionKind().Empty() {
 		obj.GetObjectKind().SetGroupVersionKind(c.gvk)
 	}
 	fields.Normalize(obj)
-	target, err := lookup.For(ctx, unwrap(c.client), obj)
-	if err != nil {
-		return call{}, err
-	}
-	w := call{Target: target, kind: c.kind, sections: m.sections, intent: record.Intent{Label: m.label, Sections: window.Status}}
-	if m.sections == mainSections && !c.kind.StatusSubresource {
-		w.sections = window.Whole
-	}
-	// The server and webhooks change metadata on a write to spec, so that is no foreign change.
-	if m.sections != window.Status {
-		w.intent.Sections = mainSections | w.sections | w.maybeStatus()
+	if w.Target, err = lookup.For(ctx, unwrap(c.client), obj); err != nil {
+		return w, err
 	}
 	for _, opt := range opts {
-		if name := opt.set(&w.options); name != "" && !slices.Contains(strings.Fields(m.accepts), name) {
-			return call{}, w.Errorf("%s cannot use the option write.%s; remove it", m.name, name)
+		o := opt.option()
+		if o.name != "" && !slices.Contains(strings.Fields(m.accepts), o.name) {
+			return w, w.Errorf("%s cannot use the option write.%s; remove it", m.name, o.name)
 		}
+		o.set(&w)
 	}
-	if w.Pass == nil {
+	if w.kind = c.kind; w.Pass == nil {
 		w.noteUnfiltered(ctx)
 	}
-	return w, nil
+	return w.writing(m.label, m.sections), nil
+}
+
+// writing returns the call as a write of some sections.
+func (w call) writing(label string, sections window.Sections) call {
+	if w.sections = sections; sections == mainSections && !w.kind.StatusSubresource {
+		w.sections = window.Whole
+	}
+	w.Intent = record.Intent{Label: label, Sections: w.sections | w.maybeStatus()}
+	if sections != window.Status {
+		// The server and webhooks change metadata on a write to spec, so that is no foreign change.
+		w.Intent.Sections |= mainSections
+	}
+	return w
 }
 
 // mainSections is what the main resource of a kind with a status subresource writes.
@@ -100,12 +110,11 @@ func (w call) noteUnfiltered(ctx context.Context) {
 	}
 }
 
-// send makes one request with the call's options.
-func (w call) send(ctx context.Context, r record.Request) (record.Response, error) {
-	r.Intent, r.Wake, r.DryRun, r.FieldOwner = w.intent, w.wake, w.dryRun, w.fieldOwner
-	res, err := record.Send(ctx, w.Target, r)
+// send makes one request, and reports its outcome.
+func (w call) send(ctx context.Context, r record.Request, do func(*record.Probe) (client.Object, error)) (record.Response, error) {
+	res, err := w.Send(r, do)
 	switch {
-	case apierrors.IsNotFound(err) && w.intent.Status() && w.kind.StatusAssumed && r.Before != nil && !w.gone(ctx, r.Before):
+	case apierrors.IsNotFound(err) && w.Intent.Status() && w.kind.StatusAssumed && r.Before != nil && !w.gone(ctx, r.Before):
 		// Callers ignore NotFound, so it must not get through.
 		return res, w.Errorf("the kind has no status subresource; generate it with the option status=false, and use Update or Patch")
 	case err != nil || w.outcome == nil:
@@ -119,14 +128,23 @@ func (w call) send(ctx context.Context, r record.Request) (record.Response, erro
 
 // sendPatch sends a patch to the object or its status, as the call's intent says.
 func (w call) sendPatch(ctx context.Context, r record.Request, patch client.Patch, opts client.PatchOptions) (record.Response, error) {
-	r.Do = func(ctx context.Context, probe *record.Probe) (client.Object, error) {
+	return w.send(ctx, r, func(probe *record.Probe) (client.Object, error) {
 		result := w.Stub()
-		if w.intent.Status() {
+		if w.Intent.Status() {
 			return result, w.Client.Status().Patch(ctx, result, patch, &client.SubResourcePatchOptions{PatchOptions: opts}, probe)
 		}
 		return result, w.Client.Patch(ctx, result, patch, &opts, probe)
+	})
+}
+
+// sendJSONPatch sends a patch that is locked on stored.
+func (w call) sendJSONPatch(ctx context.Context, stored client.Object, patch fields.Patch) (record.Response, error) {
+	r := record.Request{Base: record.Lock(stored.GetResourceVersion()), Before: stored}
+	data, err := patch.Encode(r.Base)
+	if err != nil {
+		return record.Response{}, err
 	}
-	return w.send(ctx, r)
+	return w.sendPatch(ctx, r, client.RawPatch(types.JSONPatchType, data), client.PatchOptions{})
 }
 
 // skip answers a write that would change nothing with the stored object.
@@ -134,9 +152,9 @@ func (w call) skip(ctx context.Context, stored lookup.Copy) (record.Response, er
 	if !stored.Trusted() {
 		return record.Response{}, errReadLive
 	}
-	record.Count(w.Target, w.intent, "skipped")
+	w.Count("skipped")
 	if log := logf.FromContext(ctx).V(1); w.Pass != nil && log.Enabled() {
-		log.Info("Skipped a write that would change nothing", "writeObject", w.Name.String(), "intent", w.intent.Label)
+		log.Info("Skipped a write that would change nothing", "writeObject", w.Name.String(), "intent", w.Intent.Label)
 	}
 	return record.Response{Object: stored.Object}, nil
 }
@@ -146,6 +164,8 @@ var (
 	errReadLive = errors.New("the stored object must be read")
 	errReplaced = errors.New("the object was deleted, and another has taken its name")
 	errModified = errors.New("the object has been modified since it was read; read it again")
+	errUnknown  = errors.New("opsgen cannot tell your edits from what has changed since the object was read, or from what the cache hides; " +
+		"read it again with the typed Get, and edit it in the callback")
 )
 
 // final marks an error that no retry can end, even if it is a conflict.
@@ -153,7 +173,7 @@ type final struct{ error }
 
 // conflict returns a 409 that was found without a request.
 func (w call) conflict(cause error) error {
-	record.Count(w.Target, w.intent, "conflict")
+	w.Count("conflict")
 	return apierrors.NewConflict(schema.GroupResource{Group: w.GVK.Group, Resource: w.GVK.Kind}, w.Name.Name, cause)
 }
 

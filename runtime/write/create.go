@@ -28,11 +28,10 @@ func (w call) create(ctx context.Context, obj client.Object) error {
 	if err := w.setController(body); err != nil {
 		return err
 	}
-	w.intent.Label = "create"
-	res, err := w.send(ctx, record.Request{Verb: window.Created, GenerateName: obj.GetGenerateName(),
-		Do: func(ctx context.Context, probe *record.Probe) (client.Object, error) {
-			return body, w.Client.Create(ctx, body, probe)
-		}})
+	w.Intent.Label = "create"
+	res, err := w.send(ctx, record.Request{Verb: window.Created, GenerateName: obj.GetGenerateName()}, func(probe *record.Probe) (client.Object, error) {
+		return body, w.Client.Create(ctx, body, probe)
+	})
 	if err == nil {
 		unsaved := fields.Differing(obj, fields.Blank(obj), window.Status&^w.sections)
 		lookup.Assign(obj, fields.Clone(fields.With(res.Object, obj, unsaved)))

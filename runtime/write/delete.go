@@ -25,12 +25,24 @@ func (c Client[T]) Delete(ctx context.Context, obj T, opts ...client.DeleteOptio
 	if err != nil {
 		return err
 	}
-	if uid := obj.GetUID(); uid != "" {
-		opts = append([]client.DeleteOption{client.Preconditions{UID: &uid}}, opts...)
+	return w.delete(ctx, obj, append([]client.DeleteOption{&client.DeleteOptions{Preconditions: sameUID(obj)}}, opts...)...)
+}
+
+func sameUID(obj client.Object) *metav1.Preconditions {
+	if obj.GetUID() == "" {
+		return nil
 	}
-	return w.delete(ctx, obj, func(ctx context.Context, probe *record.Probe) error {
-		return w.Client.Delete(ctx, obj, record.Added(opts, probe)...)
-	})
+	return metav1.NewUIDPreconditions(string(obj.GetUID()))
+}
+
+func (w call) delete(ctx context.Context, obj client.Object, opts ...client.DeleteOption) error {
+	return w.sendDelete(ctx, obj, func(probe *record.Probe) error { return w.Client.Delete(ctx, obj, append(opts, probe)...) })
+}
+
+func (w call) sendDelete(ctx context.Context, obj client.Object, do func(*record.Probe) error) error {
+	r := record.Request{Verb: window.Deleted, UID: obj.GetUID(), Before: w.Newest().Object}
+	_, err := w.send(ctx, r, func(probe *record.Probe) (client.Object, error) { return nil, do(probe) })
+	return err
 }
 
 // Evict deletes a Pod unless a disruption budget forbids it, in which case
@@ -40,23 +52,14 @@ func (c Client[T]) Evict(ctx context.Context, pod T, opts ...Option) error {
 	if err != nil {
 		return err
 	}
-	eviction := &policyv1.Eviction{DeleteOptions: &metav1.DeleteOptions{}}
-	if uid := pod.GetUID(); uid != "" {
-		eviction.DeleteOptions.Preconditions = &metav1.Preconditions{UID: &uid}
-	}
 	if pod.GetDeletionTimestamp() != nil {
-		_, err = w.skip(ctx, lookup.Copy{Source: lookup.Watched}) // a deletion cannot be undone
-		return err
+		w.Count("skipped") // a deletion cannot be undone
+		return nil
 	}
-	return w.delete(ctx, pod, func(ctx context.Context, probe *record.Probe) error {
+	eviction := &policyv1.Eviction{DeleteOptions: &metav1.DeleteOptions{Preconditions: sameUID(pod)}}
+	return w.sendDelete(ctx, pod, func(probe *record.Probe) error {
 		return w.Client.SubResource("eviction").Create(ctx, pod, eviction, probe)
 	})
-}
-
-func (w call) delete(ctx context.Context, obj client.Object, do func(context.Context, *record.Probe) error) error {
-	_, err := w.send(ctx, record.Request{Verb: window.Deleted, UID: obj.GetUID(), Before: w.Newest().Object,
-		Do: func(ctx context.Context, probe *record.Probe) (client.Object, error) { return nil, do(ctx, probe) }})
-	return err
 }
 
 // Prune deletes the objects that match opts, are controlled by parent and are not
@@ -113,10 +116,7 @@ func (c Client[T]) deleteWhile(ctx context.Context, obj T, unwanted func(client.
 			return none, nil
 		}
 		// Some kinds, such as Job, would otherwise orphan their own children.
-		return none, w.delete(ctx, obj, func(ctx context.Context, probe *record.Probe) error {
-			return w.Client.Delete(ctx, obj, client.Preconditions{UID: &uid, ResourceVersion: &version},
-				client.PropagationPolicy(metav1.DeletePropagationBackground), probe)
-		})
+		return none, w.delete(ctx, obj, client.Preconditions{UID: &uid, ResourceVersion: &version}, client.PropagationPolicy(metav1.DeletePropagationBackground))
 	})
 	if client.IgnoreNotFound(err) != nil {
 		return w.Errorf("pruning: %w", err)

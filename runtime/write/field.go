@@ -3,9 +3,9 @@ package write
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -57,9 +57,10 @@ func (c Client[T]) Scale(ctx context.Context, obj T, replicas int32, opts ...Opt
 		if stored.Fake {
 			// The fake client cannot scale a custom resource, so the field is patched.
 			setReplicas(want, cmp.Or(path, ".spec.replicas"), replicas)
-		}
-		if stored.Fake || path != "" && !w.alwaysSend && fields.Changed(stored.Object, want, window.Spec) == 0 {
 			return w.patchField(ctx, stored, want)
+		}
+		if path != "" && !w.alwaysSend && fields.Changed(stored.Object, want, window.Spec) == 0 {
+			return w.skip(ctx, stored)
 		}
 		return w.sendScale(ctx, stored.Object, want, replicas)
 	}, func(o client.Object) { setReplicas(o, path, replicas) })
@@ -67,29 +68,26 @@ func (c Client[T]) Scale(ctx context.Context, obj T, replicas int32, opts ...Opt
 
 // setReplicas sets the field at path, if that is known. If not, the response to the write brings it.
 func setReplicas(obj client.Object, path string, replicas int32) {
-	tree, err := fields.Encode(obj, window.Spec)
-	if err != nil || path == "" || unstructured.SetNestedField(tree, int64(replicas), strings.Split(path, ".")[1:]...) != nil {
+	set := func(tree fields.Tree) error {
+		return unstructured.SetNestedField(tree, int64(replicas), strings.Split(path, ".")[1:]...)
+	}
+	if path == "" {
 		return
 	}
-	if scaled, err := fields.Decode(tree, obj); err == nil {
-		lookup.Assign(obj, fields.With(obj, scaled, window.Spec))
+	if scaled, err := fields.EditSpec(obj, set); err == nil {
+		lookup.Assign(obj, scaled)
 	}
 }
 
 func (w call) sendScale(ctx context.Context, stored, want client.Object, replicas int32) (record.Response, error) {
 	r := record.Request{Base: stored.GetResourceVersion(), Before: stored}
-	data, err := fields.Marshal(fields.Tree{"metadata": fields.Tree{"resourceVersion": r.Base}, "spec": fields.Tree{"replicas": replicas}})
-	if err != nil {
-		return record.Response{}, err
-	}
-	r.Do = func(ctx context.Context, probe *record.Probe) (client.Object, error) {
+	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"spec":{"replicas":%d}}`, r.Base, replicas))
+	res, err := w.send(ctx, r, func(probe *record.Probe) (client.Object, error) {
 		// An unstructured request needs no Scale in the client's scheme.
-		obj, scale := w.UnstructuredStub(), &unstructured.Unstructured{}
-		scale.SetGroupVersionKind(autoscalingv1.SchemeGroupVersion.WithKind("Scale"))
-		err := w.Client.SubResource("scale").Patch(ctx, obj, client.RawPatch(types.MergePatchType, data), client.WithSubResourceBody(scale), probe)
-		return record.Scaled(scale, stored), err
-	}
-	res, err := w.send(ctx, r)
+		scale := &unstructured.Unstructured{Object: fields.Tree{"apiVersion": "autoscaling/v1", "kind": "Scale"}}
+		err := w.Client.SubResource("scale").Patch(ctx, w.UnstructuredStub(), patch, client.WithSubResourceBody(scale), probe)
+		return record.Scaled(scale), err
+	})
 	if res.Object = want; err == nil && !res.DryRun {
 		// The answer is a Scale, which does not show the object's new generation.
 		var live lookup.Copy

@@ -2,11 +2,9 @@ package write
 
 import (
 	"context"
-	"errors"
 	"reflect"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,7 +21,7 @@ import (
 
 // sameResource reports whether an entry is about what the apply writes: the object, or its status.
 func (a applying) sameResource(e metav1.ManagedFieldsEntry) bool {
-	return (e.Subresource == "status") == a.intent.Status() && (e.Subresource == "" || a.intent.Status())
+	return (e.Subresource == "status") == a.Intent.Status() && (e.Subresource == "" || a.Intent.Status())
 }
 
 // entry returns the owner's entry in obj's managedFields, or a zero one.
@@ -37,15 +35,15 @@ func (a applying) entry(obj client.Object) metav1.ManagedFieldsEntry {
 }
 
 // owned returns the fields that the owner manages. ok is false if obj does not show them.
-func (a applying) owned(obj client.Object) (set *fields.Set, ok bool) {
+func (a applying) owned(obj client.Object) (set fields.Set, ok bool) {
 	entry := a.entry(obj)
-	set, err := fields.Owned(entry)
+	set, ok = fields.Owned(entry)
 	// Fields may have other names in another API version.
-	return set, err == nil && len(obj.GetManagedFields()) > 0 && (entry.Manager == "" || entry.APIVersion == a.GVK.GroupVersion().String())
+	return set, ok && len(obj.GetManagedFields()) > 0 && (entry.Manager == "" || entry.APIVersion == a.GVK.GroupVersion().String())
 }
 
 func (a applying) isOurs(last memory.Applied) bool {
-	return last.Owner == a.owner && last.Status == a.intent.Status()
+	return last.Owner == a.owner && last.Status == a.Intent.Status()
 }
 
 // last returns the owner's last apply to an object, or a zero one.
@@ -57,18 +55,14 @@ func (a applying) last(uid types.UID) memory.Applied {
 	return memory.Applied{}
 }
 
-// reapplies reports whether obj is what the owner's last apply left in the caller's hands.
-func (a applying) reapplies(obj client.Object) bool {
-	return !lookup.FromCache(obj) && slices.ContainsFunc(memory.Of(a.Name, obj.GetUID()).Applies, func(last memory.Applied) bool {
-		return last.Owner == a.owner && last.Version == obj.GetResourceVersion()
-	})
-}
+// state hashes what the apply could change in obj.
+func (a applying) state(obj client.Object) uint64 { return fields.Hash(fields.Only(obj, a.sections)) }
 
-// describe hashes what the apply could change in obj.
+// describe returns what to remember of the apply, now that obj shows it.
 func (a applying) describe(obj client.Object) memory.Applied {
-	applied := memory.Applied{Owner: a.owner, Status: a.intent.Status(), Version: obj.GetResourceVersion(), Body: a.hash, State: fields.HashOf(obj, a.sections)}
+	applied := memory.Applied{Owner: a.owner, Status: a.Intent.Status(), Version: obj.GetResourceVersion(), Body: a.hash, State: a.state(obj)}
 	if applied.Fields = a.last(obj.GetUID()).Fields; len(obj.GetManagedFields()) > 0 {
-		applied.Fields = fields.Hash(0, a.entry(obj).FieldsV1)
+		applied.Fields = fields.Hash(a.entry(obj).FieldsV1)
 	}
 	return applied
 }
@@ -109,8 +103,8 @@ func (a applying) finish(ctx context.Context, res record.Response) (_ record.Res
 		return res, nil
 	}
 	if status, _ := a.body["status"].(fields.Tree); len(status) > 0 && a.sections == window.Whole {
-		if owned, ok := a.owned(res.Object); ok && !fields.Touches(fields.Tree{"status": status}, owned) {
-			return res, a.statusIgnored()
+		if owned, ok := a.owned(res.Object); ok && !owned.HasStatus() {
+			return res, a.Errorf("%w", errStatusIgnored)
 		}
 	}
 	if a.takeOver != nil {
@@ -129,70 +123,16 @@ func (a applying) finish(ctx context.Context, res record.Response) (_ record.Res
 
 // disown takes the fields that the owner has just applied from the [TakeOver]
 // managers. They share those whose value the apply left as it was.
-func (a applying) disown(ctx context.Context, stored client.Object) (record.Response, error) {
-	ours, err := fields.Owned(a.entry(stored))
+func (a applying) disown(ctx context.Context, stored client.Object) (_ record.Response, err error) {
 	entries := slices.Clone(stored.GetManagedFields())
 	for i, e := range entries {
 		if err == nil && slices.Contains(a.takeOver, e.Manager) && e.Operation == metav1.ManagedFieldsOperationUpdate && a.sameResource(e) {
-			entries[i], err = fields.Disowned(e, ours)
+			entries[i], err = fields.Disowned(e, a.entry(stored))
 		}
 	}
 	if err != nil || reflect.DeepEqual(entries, stored.GetManagedFields()) {
 		return record.Response{Object: stored}, err
 	}
-	r := record.Request{Base: stored.GetResourceVersion(), Before: stored}
-	data, err := fields.Patch{{"op": "replace", "path": "/metadata/managedFields", "value": entries}}.Encode(r.Base)
-	if err != nil {
-		return record.Response{}, err
-	}
-	a.intent = record.Intent{Label: "metadata", Sections: mainSections} // only the main resource writes managedFields
-	return a.sendPatch(ctx, r, client.RawPatch(types.JSONPatchType, data), client.PatchOptions{})
-}
-
-var errApplyFresh = errors.New("the object has changed since it was read, and opsgen cannot tell your edits from that; apply a fresh object")
-
-// claims returns the body for an object that came from the server: what the owner
-// has applied before and what was edited since, and no default or field of another's.
-func (a applying) claims(ctx context.Context, obj client.Object) (_ fields.Tree, base lookup.Ancestor, _ error) {
-	stored, base, err := a.Find(ctx, obj, nil)
-	if apierrors.IsNotFound(err) {
-		stored, base = lookup.Copy{Object: obj}, lookup.Ancestor{Object: obj}
-	} else if err != nil {
-		return nil, base, err
-	}
-	if a.reapplies(obj) && a.last(obj.GetUID()).State == fields.HashOf(obj, a.sections) {
-		base = lookup.Ancestor{Object: fields.With(base.Object, obj, a.sections), Unknown: base.Unknown &^ a.sections}
-	}
-	was, err := a.encode(base.Object)
-	if err != nil {
-		return nil, base, err
-	}
-	body, managed, unknown := a.foldStringData(a.body), obj, base.Unknown&a.sections != 0
-	// Leaving out a field that we own would remove it. If obj cannot show all
-	// of those, because of a transform or omitempty, the server's JSON must.
-	if ours, ok := a.owned(obj); !unknown && (!ok || !fields.Holds(fields.Claims(was, was, ours, ours), was, ours)) {
-		live, err := a.Live(ctx)
-		if err != nil || live.Fake {
-			return body, base, client.IgnoreNotFound(err)
-		}
-		raw := fields.Select(live.Raw, a.sections)
-		if body, err = fields.MergeTrees(was, body, raw); err != nil || live.Object.GetResourceVersion() != obj.GetResourceVersion() {
-			return nil, base, a.conflict(errApplyFresh)
-		}
-		was, managed = raw, live.Object
-	}
-	ours, ok := a.owned(managed)
-	all, err := fields.Owned(slices.Concat(managed.GetManagedFields(), stored.Object.GetManagedFields())...)
-	if err != nil || !ok && !unknown {
-		return body, base, err
-	}
-	body = fields.Select(fields.Claims(body, was, ours, all), a.sections|a.maybeStatus())
-	// With no ancestor, a field of someone else's that differs may be their change and not our edit.
-	if unknown && (!ok || fields.Touches(body, all.Difference(ours))) {
-		return nil, base, a.conflict(errApplyFresh)
-	}
-	if fields.HasEmptyObject(a.body) && fields.Empties(a.body, ours) {
-		return nil, base, a.Errorf("the server would delete a struct that this apply leaves empty; set it to nil, or use Patch to keep it")
-	}
-	return body, base, nil
+	// Only the main resource writes managedFields.
+	return a.writing("metadata", window.Metadata).sendJSONPatch(ctx, stored, fields.Patch{{"op": "replace", "path": "/metadata/managedFields", "value": entries}})
 }

@@ -9,62 +9,50 @@ import (
 // Option changes how one write behaves. Every method takes [Wake], [DryRun] and
 // [Report]. Any other option is an error on a method that cannot use it.
 type Option interface {
-	// set returns the option's name, or "" if every method takes it.
-	set(*options) string
-}
-
-type options struct {
-	wake, noRetry, noForce, dryRun, alwaysSend bool
-
-	takeOver     []string
-	fieldOwner   string
-	parent, into client.Object
-	outcome      *Outcome
+	option() option
 }
 
 type option struct {
-	name  string
-	apply func(*options)
+	// name is empty if every method takes the option.
+	name string
+	set  func(*call)
 }
 
-func (opt option) set(o *options) string {
-	opt.apply(o)
-	return opt.name
-}
+func (o option) option() option { return o }
 
 // NoRetry makes a write return its first conflict.
-func NoRetry() Option { return option{"NoRetry", func(o *options) { o.noRetry = true }} }
+func NoRetry() Option { return option{"NoRetry", func(w *call) { w.noRetry = true }} }
 
 // NoForce makes an apply fail with a conflict instead of taking fields from another manager.
-func NoForce() Option { return option{"NoForce", func(o *options) { o.noForce = true }} }
+func NoForce() Option { return option{"NoForce", func(w *call) { w.noForce = true }} }
 
 // DryRun has the server check a write without storing it. The caller's object
 // shows what would have been stored.
-func DryRun() Option { return option{"", func(o *options) { o.dryRun = true }} }
+func DryRun() Option { return option{"", func(w *call) { w.DryRun = true }} }
 
 // AlwaysSend sends a write although it changes nothing, which is how objects are
 // migrated to a new storage version.
-func AlwaysSend() Option { return option{"AlwaysSend", func(o *options) { o.alwaysSend = true }} }
+func AlwaysSend() Option { return option{"AlwaysSend", func(w *call) { w.alwaysSend = true }} }
 
 // FieldOwner sets the field manager of a write that is no apply.
 func FieldOwner(name string) Option {
-	return option{"FieldOwner", func(o *options) { o.fieldOwner = name }}
+	return option{"FieldOwner", func(w *call) { w.FieldOwner = name }}
 }
 
 // ControlledBy makes parent the controller of what Create, CreateOrPatch or an
 // apply writes. Another controller's object, or a parent in another namespace, is an error.
 func ControlledBy(parent client.Object) Option {
-	return option{"ControlledBy", func(o *options) { o.parent = parent }}
+	return option{"ControlledBy", func(w *call) { w.parent = parent }}
 }
 
 // Into has Apply or ApplyStatus put the stored object into obj, which is of the kind's Go type.
-func Into(obj client.Object) Option { return option{"Into", func(o *options) { o.into = obj }} }
+func Into(obj client.Object) Option { return option{"Into", func(w *call) { w.into = obj }} }
 
 // TakeOver makes an apply the only owner of the fields that it sets, where the named
 // managers wrote them with Create, Update or Patch. Leaving such a field out of a
 // later apply then removes it. Those managers keep all their other fields.
 func TakeOver(managers ...string) Option {
-	return option{"TakeOver", func(o *options) { o.takeOver = append(o.takeOver, managers...) }}
+	return option{"TakeOver", func(w *call) { w.takeOver = append(w.takeOver, managers...) }}
 }
 
 // Outcome is what became of a write.
@@ -81,7 +69,7 @@ const (
 
 // Report has a write set *outcome, for instance to emit an Event only on a change.
 func Report(outcome *Outcome) Option {
-	return option{"", func(o *options) { o.outcome, *outcome = outcome, Skipped }}
+	return option{"", func(w *call) { w.outcome, *outcome = outcome, Skipped }}
 }
 
 // Wake makes the request run once more, at once, if the write changes something.
@@ -91,7 +79,4 @@ func Wake() WakeOption { return WakeOption{} }
 // WakeOption is an [Option], and also an option to the writes of a [Filtered] client.
 type WakeOption struct{ filtered.Wake }
 
-func (WakeOption) set(o *options) string {
-	o.wake = true
-	return ""
-}
+func (WakeOption) option() option { return option{"", func(w *call) { w.Wake = true }} }

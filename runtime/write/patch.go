@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/opsgen/opsgen/runtime/internal/fields"
@@ -115,9 +114,11 @@ func (w call) mergeHidden(obj, editedOn, stored client.Object) bool {
 
 // rebase returns obj with the call's sections brought up to stored, and its edits to them kept.
 func (w call) rebase(obj client.Object, base lookup.Ancestor, stored client.Object) (client.Object, error) {
-	version := obj.GetResourceVersion()
-	if base.Unknown&w.sections != 0 || w.noRetry && version != "" && version != stored.GetResourceVersion() {
+	if version := obj.GetResourceVersion(); w.noRetry && version != "" && version != stored.GetResourceVersion() {
 		return nil, errModified
+	}
+	if base.Unknown&w.sections != 0 {
+		return nil, errUnknown
 	}
 	merged, err := fields.Merge(base.Object, obj, stored, w.sections)
 	if err != nil {
@@ -135,16 +136,15 @@ func (w call) patchTo(ctx context.Context, stored lookup.Copy, want client.Objec
 		}
 		w.sections = window.Whole
 	}
-	return w.store(ctx, stored, want, w.sections, func(before, after fields.Tree) (record.Response, error) {
-		patch, ok := fields.Diff(before, after, stored.Raw, w.kind.BuiltIn)
+	return w.store(ctx, stored, want, w.sections, func(want client.Object, changed window.Sections) (record.Response, error) {
+		before := fields.Encode(stored.Object, changed)
+		if w.lacksStatus(stored) {
+			before = nil
+		}
+		patch, ok := fields.Diff(before, fields.Encode(want, changed), stored.Raw, w.kind.BuiltIn)
 		if !ok {
 			return none, errReadLive
 		}
-		r := record.Request{Base: record.Lock(stored.Object.GetResourceVersion()), Before: stored.Object}
-		data, err := patch.Encode(r.Base)
-		if err != nil {
-			return none, err
-		}
-		return w.sendPatch(ctx, r, client.RawPatch(types.JSONPatchType, data), client.PatchOptions{})
+		return w.sendJSONPatch(ctx, stored.Object, patch)
 	})
 }

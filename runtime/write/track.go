@@ -1,7 +1,9 @@
 package write
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -27,36 +29,30 @@ func (c Client[T]) Track(obj T) *Tracked {
 // Commit stores the edits made in place, with at most one write for spec and
 // metadata and one for status. They are merged with other writers' changes as in [Client.Patch].
 func (t *Tracked) Commit(ctx context.Context, opts ...Option) error {
+	main, err := t.client.begin(ctx, method{"Commit", "object", mainSections, patchOptions}, t.obj, opts)
+	if err != nil {
+		return err
+	}
+	calls := []call{main}
+	if main.kind.StatusSubresource {
+		calls = append(calls, main.writing("status", window.Status))
+	}
 	// An object that loses its last finalizer can take no status afterwards.
 	leaving := t.obj.GetDeletionTimestamp() != nil && len(t.obj.GetFinalizers()) == 0
-	main, status := method{"Commit", "object", mainSections, patchOptions}, method{"Commit", "status", window.Status, patchOptions}
-	steps := []method{main, status}
-	if !t.client.kind.StatusSubresource {
-		steps = steps[:1]
-	} else if leaving {
-		steps = []method{status, main}
-	}
-	// Both calls begin before either writes, so that the second does not reset what the first reports.
-	calls := make([]call, len(steps))
-	for i, step := range steps {
-		var err error
-		if calls[i], err = t.client.begin(ctx, step, t.obj, opts); err != nil {
-			return err
-		}
+	if leaving {
+		slices.Reverse(calls)
 	}
 	for _, w := range calls {
 		if lookup.SameState(t.saved, t.obj) && fields.Changed(t.saved, t.obj, w.sections) == 0 && !w.alwaysSend {
 			continue
 		}
 		saved, err := w.patch(ctx, t.obj, t.saved, func() {})
-		switch {
-		case err != nil && leaving && w.gone(ctx, t.obj):
+		if err != nil && leaving && w.gone(ctx, t.obj) {
 			return nil
-		case err != nil:
+		} else if err != nil {
 			return err
-		case saved != nil:
-			t.saved = saved
 		}
+		t.saved = cmp.Or(saved, t.saved)
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func (c Client[T]) update(ctx context.Context, m method, obj T, opts []Option) e
 	if err != nil {
 		return err
 	}
-	w.noRetry = w.noRetry || !w.intent.Status()
+	w.noRetry = w.noRetry || !w.Intent.Status()
 	stored, base, err := w.Find(ctx, obj, nil)
 	if err != nil {
 		return err
@@ -40,7 +40,7 @@ func (c Client[T]) update(ctx context.Context, m method, obj T, opts []Option) e
 		if record.Lock(version) != "" && version != stored.Object.GetResourceVersion() {
 			return record.Response{}, final{w.conflict(errModified)}
 		}
-		return w.store(ctx, stored, obj, w.sections|w.maybeStatus(), func(_, _ fields.Tree) (record.Response, error) {
+		return w.store(ctx, stored, obj, w.sections|w.maybeStatus(), func(client.Object, window.Sections) (record.Response, error) {
 			return w.sendUpdate(ctx, stored.Object, obj, version)
 		})
 	})
@@ -53,20 +53,21 @@ func (c Client[T]) update(ctx context.Context, m method, obj T, opts []Option) e
 // outlivesSpecEdit reports whether a status write that is locked on obj's version
 // may go on top of stored: the generation has moved, and nobody has changed status.
 func (w call) outlivesSpecEdit(obj client.Object, base lookup.Ancestor, stored client.Object) bool {
-	return w.intent.Status() && !w.noRetry && obj.GetUID() == stored.GetUID() && generationMoved(obj, stored) &&
+	return w.Intent.Status() && !w.noRetry && obj.GetUID() == stored.GetUID() && generationMoved(obj, stored) &&
 		base.Unknown&window.Status == 0 && fields.Changed(base.Object, stored, window.Status) == 0
 }
 
 func (w call) sendUpdate(ctx context.Context, stored, obj client.Object, version string) (record.Response, error) {
-	return w.send(ctx, record.Request{Base: record.Lock(version), Before: stored, Do: func(ctx context.Context, probe *record.Probe) (client.Object, error) {
-		if !w.intent.Status() {
+	return w.send(ctx, record.Request{Base: record.Lock(version), Before: stored}, func(probe *record.Probe) (client.Object, error) {
+		if !w.Intent.Status() {
 			body := fields.Clone(obj)
 			return body, w.Client.Update(ctx, body, probe)
 		}
 		// Some kinds would also store the caller's unsaved labels and annotations.
-		body := fields.Clone(fields.With(stored, obj, window.Status))
+		body := fields.With(stored, obj, window.Status)
 		body.SetResourceVersion(version)
 		body.SetManagedFields(nil)
+		body = fields.Clone(body)
 		return body, w.Client.Status().Update(ctx, body, probe)
-	}})
+	})
 }

@@ -264,10 +264,7 @@ func TestReusedObjectRepairsDrift(t *testing.T) {
 				func() {}, // skipped, so refreshed from the cache
 				func() { r.must(r.other.Patch(r.ctx, cm.DeepCopy(), merge(`{"data":{"a":"drift"}}`))) },
 				func() {},
-				func() {
-					r.must(r.other.Patch(r.ctx, cm.DeepCopy(), merge(`{"data":{"a":"drift"}}`)))
-					cm.Data["b"] = "2"
-				},
+				func() { cm.Data["b"] = "2" },
 				func() { r.must(maps.AddFinalizer(r.ctx, cm, "test.example/f")) },
 				func() { r.must(r.other.Patch(r.ctx, cm.DeepCopy(), merge(`{"data":{"a":"drift"}}`))) },
 			} {
@@ -280,4 +277,21 @@ func TestReusedObjectRepairsDrift(t *testing.T) {
 			}
 		})
 	}
+}
+
+// By its value, an object that was read from the server cannot be told from the one that an apply refreshed.
+func TestAnEditedObjectAtTheLastAppliedVersionOverwritesNoChangeToTheEditedField(t *testing.T) {
+	both(t, nil, func(w *world, _ *gadget) {
+		g := &gadget{ObjectMeta: w.named("k"), Spec: spec{Port: 1}}
+		w.must(w.gadgets.ServerSideApply(w.ctx, g, owner))
+		for _, ours := range []*gadget{g, w.stored()} {
+			w.foreign(`{"spec":{"port":100}}`)
+			ours.Spec.Port++
+			err := w.gadgets.ServerSideApply(w.ctx, ours, owner)
+			if w.wantConflict(err); !strings.Contains(err.Error(), "apply a fresh object") {
+				w.Errorf("%q gives no remedy", err)
+			}
+			equal(w, "their port", w.stored().Spec.Port, 100)
+		}
+	})
 }

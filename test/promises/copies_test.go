@@ -2,6 +2,7 @@ package promises
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -111,6 +112,23 @@ func TestRemovingWhatTheCacheHidesFromALiveObject(t *testing.T) {
 			equal(w, "annotations", w.stored().Annotations, map[string]string{"shown": "y"})
 		})
 	}
+}
+
+// Such an object is just like the cache's copy, of which nothing was removed.
+func TestRemovingInPlaceWhatTheCacheHidesIsNotMissed(t *testing.T) {
+	w := newWorld(t)
+	w.foreign(`{"metadata":{"annotations":{"hidden":"x","shown":"y"}}}`)
+	r := w.startQuiet(setup{manager: hideAnnotation})
+	p := r.begin()
+	defer p.end()
+	g := &gadget{}
+	w.must(r.mgr.GetAPIReader().Get(p.ctx, w.key, g))
+	delete(g.Annotations, "hidden")
+	err := w.gadgets.Patch(p.ctx, g, func(*gadget) {})
+	if w.wantConflict(err); !strings.Contains(err.Error(), "callback") {
+		w.Errorf("%q gives no remedy", err)
+	}
+	w.must(w.gadgets.PatchStatus(p.ctx, g, phase("x")))
 }
 
 func TestUnstructuredTakesAnyGoValue(t *testing.T) {

@@ -259,7 +259,11 @@ func TestDeleteDuringOurWrite(t *testing.T) {
 			p := r.begin()
 			o.inFlight(p, "patch", func() error { return r.gadgets.PatchStatus(p.ctx, p.g, phase("x")) },
 				func() { r.must(r.other.Delete(r.ctx, r.stored())) })
-			r.wantPasses(1)
+			// A late echo is delivered too if the cache has lost the object by the time that it is judged.
+			r.await(1)
+			if extra := r.settle(); extra > 1 || extra > 0 && !o.late {
+				t.Errorf("got %d passes", 1+extra)
+			}
 			equal(r.world, "gadget seen", r.last(), nil)
 		})
 	}

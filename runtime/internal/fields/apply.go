@@ -1,38 +1,26 @@
 package fields
 
 import (
-	"cmp"
-	"encoding/json"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
-
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
 // Holds reports whether applying body would provably change nothing: its owner
 // manages exactly the fields in body, and stored has the same values there.
-func Holds(body, stored Tree, owned *Set) bool {
-	if body = maps.Clone(body); Equal(body["metadata"], Tree{}) {
-		delete(body, "metadata")
-	}
-	return holds(body, stored, owned)
-}
-
-func holds(body, stored Value, owned *Set) bool {
-	wanted := contents(owned, body)
-	if len(wanted) != len(steps(owned)) {
+func Holds(body, stored Value, owned Set) bool {
+	wanted := owned.contents(body)
+	if len(wanted) != len(owned.inside) {
 		return false
 	}
 	// Others' members and items may lie between ours, but ours must be in order.
-	for _, c := range contents(owned, stored) {
-		if len(wanted) == 0 || !c.step.Equals(wanted[0].step) {
+	for _, c := range owned.contents(stored) {
+		if len(wanted) == 0 || c.step != wanted[0].step {
 			continue
 		}
-		inside, has := descend(owned, c.step)
-		if !has || inside != nil && !holds(wanted[0].value, c.value, inside) ||
-			inside == nil && !equalWith(atomicDefaults[c.step.String()], wanted[0].value, c.value) {
+		set, has := owned.inside[c.step]
+		if !has || set.inside != nil && !Holds(wanted[0].value, c.value, set) ||
+			set.inside == nil && !equalBut(atomicDefaults[c.step], wanted[0].value, c.value) {
 			return false
 		}
 		wanted = wanted[1:]
@@ -43,139 +31,79 @@ func holds(body, stored Value, owned *Set) bool {
 // atomicDefaults holds the defaults that kube-apiserver puts inside two atomic
 // values which most workloads have. Holds could not decide there without them.
 var atomicDefaults = map[string]Tree{
-	".fieldRef": {"apiVersion": "v1"},
-	".volumeClaimTemplates": {
+	"f:fieldRef": {"apiVersion": "v1"},
+	"f:volumeClaimTemplates": {
 		"apiVersion": "v1", "kind": "PersistentVolumeClaim", "volumeMode": "Filesystem", "status": Tree{"phase": "Pending"},
 	},
 }
 
-// equalWith is [Equal], except that a member which one side lacks counts as its default.
-func equalWith(defaults Tree, a, b Value) bool {
-	if lists, ok := all[[]Value](a, b); ok && defaults != nil {
-		return slices.EqualFunc(lists[0], lists[1], func(x, y Value) bool { return equalWith(defaults, x, y) })
-	}
-	if defaults == nil || !isObject(a) || !isObject(b) {
-		return Equal(a, b)
-	}
-	x, y := a.(Tree), b.(Tree)
-	return !slices.ContainsFunc(names(x, y), func(name string) bool {
-		value := func(tree Tree) Value {
-			if set, ok := tree[name]; ok {
-				return set
-			}
-			return member(defaults, name)
-		}
-		return !equalWith(defaults, value(x), value(y))
+// equalBut is [Equal], except that one side may lack a member whose value is its default.
+func equalBut(defaults Tree, a, b Value) bool {
+	return !slices.ContainsFunc(appendChanges(nil, "", a, b), func(c Change) bool {
+		value, known := defaults[c.Path[strings.LastIndexByte(c.Path, '.')+1:]]
+		defaulted := unset(c.old) && Equal(c.new, value) || unset(c.new) && Equal(c.old, value)
+		return !known || !defaulted
 	})
 }
 
 // Claims cuts body, an edited copy of stored, down to what an apply should own:
 // what is ours already and what was edited. The server's defaults and other
 // writers' fields go. all is the fields of every manager.
-func Claims(body, stored Tree, ours, all *Set) Tree {
-	out := Tree{}
-	for name, value := range body {
-		if value, keep := claim(fieldpath.FieldNameElement(name), value, member(stored, name), ours, all); keep {
-			out[name] = value
+func Claims(body, stored Value, ours, all Set) Value {
+	if all.inside == nil || isObject(body) != isObject(stored) || unset(body) || unset(stored) {
+		return body // it is atomic, or new
+	}
+	before, members, items := Tree{}, Tree{}, []Value{}
+	for _, c := range all.contents(stored) {
+		before[c.step] = c.value
+	}
+	for _, c := range all.contents(body) {
+		set, owned := ours.inside[c.step]
+		if !owned && Equal(c.value, member(before, c.step)) {
+			continue
 		}
-	}
-	return out
-}
-
-// claim handles one member or item of the objects that ours and all describe.
-func claim(step fieldpath.PathElement, value, stored Value, ours, all *Set) (claimed Value, keep bool) {
-	ours, owned := descend(ours, step)
-	if !owned && Equal(value, stored) {
-		return nil, false
-	}
-	all, _ = descend(all, step)
-	tree, isTree := value.(Tree)
-	storedTree, wasTree := stored.(Tree)
-	items, isList := value.([]Value)
-	storedItems, wasList := stored.([]Value)
-	switch {
-	case all != nil && isTree && wasTree:
-		return Claims(tree, storedTree, ours, all), true
-	case all != nil && isList && wasList:
-		return claimItems(items, storedItems, ours, all), true
-	}
-	return value, true
-}
-
-func claimItems(items, stored []Value, ours, all *Set) []Value {
-	index := indexItems(all)
-	before := Tree{}
-	for _, item := range stored {
-		before[index.keyOf(item)] = item
-	}
-	out := []Value{}
-	for _, item := range items {
-		step := index.steps[index.keyOf(item)]
-		claimed, keep := claim(step, item, member(before, index.keyOf(item)), ours, all)
-		if _, owned := descend(ours, step); !owned && isObject(claimed) {
+		claimed := Claims(c.value, before[c.step], set, all.inside[c.step])
+		if isObject(body) {
+			members[strings.TrimPrefix(c.step, "f:")] = claimed
+			continue
+		}
+		if item, ok := c.value.(Tree); ok && !owned {
 			// Without its keys, an edit to someone else's item would name no item.
-			tree := maps.Clone(claimed.(Tree))
-			for _, name := range index.keys {
-				setMember(tree, name, member(item.(Tree), name))
+			claimed = maps.Clone(claimed.(Tree))
+			for _, name := range all.keys {
+				setMember(claimed.(Tree), name, member(item, name))
 			}
-			claimed = tree
 		}
-		if keep {
-			out = append(out, claimed)
-		}
+		items = append(items, claimed)
 	}
-	return out
+	if isObject(body) {
+		return members
+	}
+	return items
 }
 
-// EncodeSet returns the JSON of what is set in a struct, for an apply. encoding/json
-// also writes null for a nil field, and a zero struct in spite of omitempty; an
-// apply would come to own those, as in targetPort: 0 and resources: {}.
-func EncodeSet[T any](obj T) (Tree, error) {
-	var tree Tree
-	err := Convert(obj, &tree)
-	dropUnset(reflect.ValueOf(obj), tree)
-	return tree, err
+// Shows reports whether value has every field of the set.
+func Shows(value Value, set Set) bool {
+	missing := len(set.inside)
+	for _, c := range set.contents(value) {
+		if inside, has := set.inside[c.step]; has && (inside.inside == nil || Shows(c.value, inside)) {
+			missing--
+		}
+	}
+	return missing == 0
 }
 
-// dropUnset walks a Go value beside its encoding, from which it deletes.
-func dropUnset(v reflect.Value, encoded Value) {
-	for v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface {
-		v = v.Elem()
-	}
-	if !v.IsValid() || reflect.PointerTo(v.Type()).Implements(reflect.TypeFor[json.Marshaler]()) {
-		return
-	}
-	tree, isTree := encoded.(Tree)
-	items, isList := encoded.([]Value)
-	switch {
-	case isList:
-		for i, item := range items {
-			dropUnset(v.Index(i), item)
-		}
-	case isTree && v.Kind() == reflect.Map && v.Type().Key().Kind() == reflect.String:
-		for key, value := range v.Seq2() {
-			dropUnset(value, tree[key.String()])
-		}
-	case isTree && v.Kind() == reflect.Struct:
-		for field, value := range v.Fields() {
-			dropUnsetField(field, value, tree)
-		}
-	}
+// HasEmptyObject reports whether there is an empty object anywhere in value.
+func HasEmptyObject(value Value) bool {
+	tree, isTree := value.(Tree)
+	items, _ := value.([]Value)
+	return isTree && len(tree) == 0 || slices.ContainsFunc(slices.AppendSeq(slices.Clip(items), maps.Values(tree)), HasEmptyObject)
 }
 
-func dropUnsetField(field reflect.StructField, v reflect.Value, tree Tree) {
-	if inlined(field) != nil {
-		dropUnset(v, tree)
-		return
-	}
-	name := cmp.Or(jsonName(field), field.Name)
-	encoded, present := tree[name]
-	if !present || !field.IsExported() && !field.Anonymous {
-		return
-	}
-	dropUnset(v, encoded)
-	optional := v.Kind() == reflect.Struct && strings.Contains(field.Tag.Get("json"), ",omit")
-	if encoded == nil || optional && (v.IsZero() || Equal(encoded, Tree{})) {
-		delete(tree, name)
-	}
+// Empties reports whether body has an empty object of which its owner has managed members so far.
+func Empties(body Value, owned Set) bool {
+	return slices.ContainsFunc(owned.contents(body), func(c content) bool {
+		set := owned.inside[c.step]
+		return set.inside != nil && (Equal(c.value, Tree{}) || Empties(c.value, set))
+	})
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // managed parses the fields of some entries of managedFields.
-func managed(t *testing.T, texts ...string) *fields.Set {
+func managed(t *testing.T, texts ...string) fields.Set {
 	t.Helper()
 	var entries []metav1.ManagedFieldsEntry
 	for _, text := range texts {
@@ -21,9 +21,9 @@ func managed(t *testing.T, texts ...string) *fields.Set {
 		}
 		entries = append(entries, metav1.ManagedFieldsEntry{FieldsV1: metav1.NewFieldsV1(string(data))})
 	}
-	set, err := fields.Owned(entries...)
-	if err != nil {
-		t.Fatal(err)
+	set, ok := fields.Owned(entries...)
+	if !ok {
+		t.Fatalf("cannot read %v", texts)
 	}
 	return set
 }
@@ -63,7 +63,7 @@ func TestClaims(t *testing.T) {
 		"our item, without its default":           {`{l: [{port: 80, protocol: TCP}]}`, `{l: [{port: 80, protocol: TCP}]}`, ownsPort, `{}`, `{l: [{port: 80}]}`},
 		"an edit to their item keeps its key":     {`{l: [{name: a}, {name: b, v: 1}]}`, twoItems, `{}`, ownsItems, `{l: [{name: b, v: 1}]}`},
 	} {
-		equal(t, name, fields.Claims(tree(t, c.edited), tree(t, c.stored), managed(t, c.ours), managed(t, c.ours, c.theirs)), tree(t, c.want))
+		equal(t, name, fields.Claims(tree(t, c.edited), tree(t, c.stored), managed(t, c.ours), managed(t, c.ours, c.theirs)).(fields.Tree), tree(t, c.want))
 	}
 }
 

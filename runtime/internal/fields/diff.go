@@ -30,14 +30,11 @@ func (c Change) MovesTimestamp() bool {
 	return isTime(c.old) && isTime(c.new)
 }
 
-// Changes lists where two objects of one Go type differ: spec, then status, then metadata.
+// Changes lists where two objects differ: spec, then status, then metadata.
 func Changes(a, b client.Object, among window.Sections) (changes []Change) {
 	for _, section := range []window.Sections{window.Spec, window.Status, window.Metadata} {
 		if Differing(a, b, section&among) != 0 {
-			// What cannot be encoded shows as removed.
-			x, _ := Encode(a, section)
-			y, _ := Encode(b, section)
-			changes = appendChanges(changes, "", x, y)
+			changes = appendChanges(changes, "", Encode(a, section), Encode(b, section))
 		}
 	}
 	return changes
@@ -48,7 +45,7 @@ func appendChanges(changes []Change, path string, a, b Value) []Change {
 		return changes
 	}
 	x, y := children(a), children(b)
-	if x == nil || y == nil || Equal(x, y) {
+	if unset(a) || unset(b) || Equal(x, y) {
 		return append(changes, Change{strings.TrimPrefix(path, "."), a, b})
 	}
 	for _, step := range names(x, y) {
@@ -57,23 +54,20 @@ func appendChanges(changes []Change, path string, a, b Value) []Change {
 	return changes
 }
 
-// children returns a value's members or items by their steps in a path, or nil if it has none.
-func children(value Value) (out Tree) {
-	switch value := value.(type) {
-	case Tree:
-		out = Tree{}
-		for name, child := range value {
-			out["."+name] = child
-		}
-	case []Value:
-		out = Tree{}
-		key := listKey(value)
-		for i, item := range value {
-			if key == "" {
-				out["["+strconv.Itoa(i)+"]"] = item
-			} else {
-				out["["+id(item, key)+"]"] = item
-			}
+// children returns a value's members or items by their steps in a path.
+func children(value Value) Tree {
+	out := Tree{}
+	tree, _ := value.(Tree)
+	for name, child := range tree {
+		out["."+name] = child
+	}
+	items, _ := value.([]Value)
+	key := listKey(items)
+	for i, item := range items {
+		if key == "" {
+			out["["+strconv.Itoa(i)+"]"] = item
+		} else {
+			out["["+id(item, key)+"]"] = item
 		}
 	}
 	return out

@@ -1,8 +1,6 @@
 package fields
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,122 +22,95 @@ func Merge(base, mine, theirs client.Object, sections window.Sections) (client.O
 	if contested == 0 {
 		return merged, nil
 	}
-	baseTree, errBase := Encode(base, contested)
-	myTree, errMine := Encode(mine, contested)
-	theirTree, errTheirs := Encode(theirs, contested)
-	if err := errors.Join(errBase, errMine, errTheirs); err != nil {
-		return nil, err
-	}
-	tree, err := merger{mineWins: mine.GetResourceVersion() == ""}.objects("", baseTree, myTree, theirTree)
-	if err != nil {
-		return nil, err
+	tree, conflict := MergeTrees(Encode(base, contested), Encode(mine, contested), Encode(theirs, contested))
+	if conflict != nil && mine.GetResourceVersion() != "" {
+		return nil, conflict
 	}
 	decoded, err := Decode(tree, mine)
 	return With(merged, decoded, contested), err
 }
 
-// MergeTrees is [Merge] for JSON.
+// MergeTrees is [Merge] for JSON. Where both sides changed a field, the tree has
+// mine, and the error names the field.
 func MergeTrees(base, mine, theirs Tree) (Tree, error) {
-	return merger{}.objects("", base, mine, theirs)
-}
-
-type merger struct {
-	mineWins bool
-	// whole says not to merge within a value.
-	whole bool
-}
-
-func (m merger) value(path string, base, mine, theirs Value) (Value, error) {
-	switch {
-	case Equal(mine, base):
-		return theirs, nil
-	case Equal(theirs, base), Equal(theirs, mine):
-		return mine, nil
+	var both conflicts
+	merged := both.mergeObjects("", base, mine, theirs)
+	if len(both) > 0 {
+		return merged, fmt.Errorf("another writer changed %s too", strings.TrimPrefix(both[0], "."))
 	}
-	var (
-		merged Value
-		empty  bool
-		err    error
-	)
+	return merged, nil
+}
+
+// conflicts collects the paths that both sides changed.
+type conflicts []string
+
+func (c *conflicts) at(path string, mine Value) Value {
+	*c = append(*c, path)
+	return mine
+}
+
+// merge merges one member or item. whole says not to merge within an object.
+func (c *conflicts) merge(path string, base, mine, theirs Value, whole bool) (merged Value) {
 	trees, areTrees := all[Tree](base, mine, theirs)
 	lists, areLists := all[[]Value](base, mine, theirs)
 	switch {
-	case areTrees && !m.whole:
-		var tree Tree
-		tree, err = m.objects(path, trees[0], trees[1], trees[2])
-		merged, empty = tree, len(tree) == 0
+	case Equal(mine, base):
+		return theirs
+	case Equal(theirs, base), Equal(theirs, mine):
+		return mine
+	case areTrees && !whole:
+		merged = c.mergeObjects(path, trees[0], trees[1], trees[2])
 	case areLists:
-		var list []Value
-		list, err = m.lists(path, lists[0], lists[1], lists[2])
-		merged, empty = list, len(list) == 0
+		merged = c.mergeLists(path, lists[0], lists[1], lists[2])
 	default:
-		return mine, m.conflict(path)
+		return c.at(path, mine)
 	}
-	if empty && (unset(mine) || unset(theirs)) {
-		return absent{}, err
+	if (unset(mine) || unset(theirs)) && len(children(merged)) == 0 {
+		return absent{}
 	}
-	return merged, err
+	return merged
 }
 
 // all converts the values to T, if each is one or is unset. omitempty hides an empty map or list.
-func all[T Tree | []Value](values ...Value) ([]T, bool) {
-	out := make([]T, len(values))
+func all[T Tree | []Value](values ...Value) (out [3]T, ok bool) {
 	for i, value := range values {
-		var ok bool
 		if out[i], ok = value.(T); !ok && !unset(value) {
-			return nil, false
+			return out, false
 		}
 	}
 	return out, true
 }
 
-func (m merger) conflict(path string) error {
-	if m.mineWins {
-		return nil
-	}
-	return fmt.Errorf("another writer changed %s too", strings.TrimPrefix(path, "."))
-}
-
-func (m merger) objects(path string, base, mine, theirs Tree) (Tree, error) {
+func (c *conflicts) mergeObjects(path string, base, mine, theirs Tree) Tree {
 	merged := Tree{}
 	for _, name := range names(base, mine, theirs) {
-		value, err := m.value(path+"."+name, member(base, name), member(mine, name), member(theirs, name))
-		if err != nil {
-			return nil, err
-		}
-		setMember(merged, name, value)
+		setMember(merged, name, c.merge(path+"."+name, member(base, name), member(mine, name), member(theirs, name), false))
 	}
-	return merged, nil
+	return merged
 }
 
-// lists merges finalizers as a set, and items that have a key by that key. Their
-// order is kept, and our new items go last.
-func (m merger) lists(path string, base, mine, theirs []Value) ([]Value, error) {
+// mergeLists merges finalizers as a set, and items that have a key by that key.
+// Their order is kept, and our new items go last.
+func (c *conflicts) mergeLists(path string, base, mine, theirs []Value) Value {
 	key := listKey(base, mine, theirs)
 	baseItems, myItems, theirItems := byID(base, key), byID(mine, key), byID(theirs, key)
 	kept := slices.DeleteFunc(ids(base, key), func(name string) bool { return myItems[name] == nil })
 	reordered := len(kept) > len(mine) || !slices.Equal(kept, ids(mine[:len(kept)], key))
-	// Half of each writer's condition or owner reference would be one that neither wrote.
-	m.whole = key != "name"
 	mergeable := key != "" || path == ".metadata.finalizers"
-	if !mergeable || baseItems == nil || myItems == nil || theirItems == nil || reordered && !m.whole {
-		return mine, m.conflict(path)
+	if !mergeable || baseItems == nil || myItems == nil || theirItems == nil || reordered && key == "name" {
+		return c.at(path, mine)
 	}
-	merged, done := []Value{}, map[string]bool{}
-	for _, name := range slices.Concat(ids(theirs, key), ids(mine, key)) {
-		item, err := m.value(path+"["+name+"]", member(baseItems, name), member(myItems, name), member(theirItems, name))
-		if err != nil {
-			return nil, err
-		}
-		// One side removed an item and the other added to it: no item is left to hold that.
-		if !unset(item) && id(item, key) != name {
-			return mine, m.conflict(path + "[" + name + "]")
-		}
-		if !unset(item) && !done[name] {
-			merged, done[name] = append(merged, item), true
+	merged := []Value{}
+	onlyMine := slices.DeleteFunc(ids(mine, key), func(name string) bool { return theirItems[name] != nil })
+	for _, name := range slices.Concat(ids(theirs, key), onlyMine) {
+		// Half of each writer's condition or owner reference would be one that neither wrote.
+		// Nor can an item that one side removed hold what the other added to it.
+		whole := key != "name" || myItems[name] == nil || theirItems[name] == nil
+		if item := c.merge(path+"["+name+"]", member(baseItems, name), member(myItems, name), member(theirItems, name), whole); !unset(item) {
+			merged = append(merged, item)
 		}
 	}
-	return merged, nil
+	return merged
 }
 
 // listKey returns the member that tells apart the items of each list, or "" if
@@ -155,10 +126,8 @@ func listKey(lists ...[]Value) string {
 
 // id returns an item's key member. With no key, the item is its own id.
 func id(item Value, key string) string {
-	if tree, ok := item.(Tree); ok && key != "" {
+	if tree, _ := item.(Tree); key != "" {
 		item = tree[key]
-	} else if key != "" {
-		return ""
 	}
 	text, _ := item.(string)
 	return text
@@ -183,40 +152,4 @@ func byID(list []Value, key string) Tree {
 		items[name] = item
 	}
 	return items
-}
-
-// jsonText spells a JSON value, so that it can be a map key.
-func jsonText(value Value) string {
-	data, _ := json.Marshal(value) // it was JSON before
-	return string(data)
-}
-
-// pair returns, for each item of after, the index of the item of before that it
-// continues, or -1. Items go by their key. Without one an equal item comes first,
-// and then whatever is left at the same position.
-func pair(before, after []Value) []int {
-	key := listKey(before, after)
-	identify := jsonText
-	if key != "" {
-		identify = func(item Value) string { return id(item, key) }
-	}
-	free := map[string][]int{}
-	for i, item := range before {
-		name := identify(item)
-		free[name] = append(free[name], i)
-	}
-	source, taken := make([]int, len(after)), make([]bool, len(before))
-	for j, item := range after {
-		source[j] = -1
-		if name := identify(item); len(free[name]) > 0 {
-			source[j], free[name] = free[name][0], free[name][1:]
-			taken[source[j]] = true
-		}
-	}
-	for j := range min(len(before), len(after)) {
-		if key == "" && source[j] < 0 && !taken[j] {
-			source[j] = j
-		}
-	}
-	return source
 }

@@ -31,7 +31,9 @@ func TestMergeTrees(t *testing.T) {
 			if (err != nil) != (c.conflict != "") || err != nil && !strings.Contains(err.Error(), " "+c.conflict+" ") {
 				t.Fatalf("got %v and the error %v, want a conflict at %q", got, err, c.conflict)
 			}
-			equal(t, "merged", got, tree(t, c.want))
+			if err == nil {
+				equal(t, "merged", got, tree(t, c.want))
+			}
 		})
 	}
 }

@@ -129,15 +129,32 @@ func overlay(stored, before, after Value) Value {
 	return out
 }
 
-func setMember(tree Tree, name string, value Value) {
-	if value == (absent{}) {
-		delete(tree, name)
-	} else {
-		tree[name] = value
+// pair returns, for each item of after, the index of the item of before that it
+// continues, or -1. Items go by their key. Without one an equal item comes first,
+// and then whatever is left at the same position.
+func pair(before, after []Value) []int {
+	key := listKey(before, after)
+	identify := jsonText
+	if key != "" {
+		identify = func(item Value) string { return id(item, key) }
 	}
-}
-
-func isObject(value Value) bool {
-	_, ok := value.(Tree)
-	return ok
+	free := map[string][]int{}
+	for i, item := range before {
+		name := identify(item)
+		free[name] = append(free[name], i)
+	}
+	source, taken := make([]int, len(after)), make([]bool, len(before))
+	for j, item := range after {
+		source[j] = -1
+		if name := identify(item); len(free[name]) > 0 {
+			source[j], free[name] = free[name][0], free[name][1:]
+			taken[source[j]] = true
+		}
+	}
+	for j := range min(len(before), len(after)) {
+		if key == "" && source[j] < 0 && !taken[j] {
+			source[j] = j
+		}
+	}
+	return source
 }

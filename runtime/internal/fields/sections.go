@@ -1,11 +1,11 @@
 package fields
 
 import (
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,6 +16,8 @@ import (
 // editable lists the metadata that belongs to the Metadata section. The rest
 // names the object, or is the server's.
 var editable = []string{"generateName", "labels", "annotations", "finalizers", "ownerReferences"}
+
+var notSpec = []string{"apiVersion", "kind", "metadata", "status"}
 
 // Blank returns a zero object of like's Go type.
 func Blank(like client.Object) client.Object {
@@ -70,11 +72,8 @@ func Only(obj client.Object, sections window.Sections) client.Object {
 // Differing returns the sections, among those given, whose Go values differ. It
 // is quick, but counts differences that JSON would not show, such as nil and empty.
 func Differing(a, b client.Object, among window.Sections) (differing window.Sections) {
-	if a == b {
-		return 0
-	}
 	for section := range among.All() {
-		if !reflect.DeepEqual(Only(a, section), Only(b, section)) {
+		if a != b && !reflect.DeepEqual(Only(a, section), Only(b, section)) {
 			differing |= section
 		}
 	}
@@ -85,40 +84,49 @@ func Differing(a, b client.Object, among window.Sections) (differing window.Sect
 // One that cannot be encoded counts as changed, so that its write is tried and fails aloud.
 func Changed(a, b client.Object, among window.Sections) (changed window.Sections) {
 	for section := range Differing(a, b, among).All() {
-		x, errX := Encode(a, section)
-		y, errY := Encode(b, section)
-		if errX != nil || errY != nil || !Equal(x, y) {
+		if !SameJSON(Only(a, section), Only(b, section)) {
 			changed |= section
 		}
 	}
 	return changed
 }
 
-// Encode returns the JSON of some sections of obj.
-func Encode(obj client.Object, sections window.Sections) (Tree, error) {
+// Encode returns the JSON of some sections of obj. If they cannot be encoded, the
+// tree holds the error, and whatever is made from it fails to marshal or decode.
+func Encode(obj client.Object, sections window.Sections) Tree {
 	var tree Tree
-	err := Convert(Only(obj, sections), &tree)
-	return Select(tree, sections), err
+	if err := Convert(Only(obj, sections), &tree); err != nil {
+		return Tree{"spec": &unencodable{err}}
+	}
+	return Select(tree, sections)
 }
 
-// HashOf returns a hash of some sections of obj.
-func HashOf(obj client.Object, sections window.Sections) uint64 {
-	return Hash(uint64(sections), Only(obj, sections))
+type unencodable struct{ err error }
+
+func (u *unencodable) MarshalJSON() ([]byte, error) { return nil, u.err }
+
+// EditSpec returns obj with an edit made to the JSON of its spec. Like [With], it shares memory with obj.
+func EditSpec(obj client.Object, edit func(Tree) error) (client.Object, error) {
+	tree := Encode(obj, window.Spec)
+	editErr := edit(tree)
+	edited, err := Decode(tree, obj)
+	return With(obj, edited, window.Spec), errors.Join(editErr, err)
 }
 
-// Select returns some sections of an object's JSON.
+// Select returns some sections of an object's JSON. apiVersion and kind are in none.
 func Select(tree Tree, sections window.Sections) Tree {
 	out := Tree{}
 	for name, value := range tree {
-		if sectionOf(name)&sections != 0 {
+		if name == "status" && sections&window.Status != 0 || !slices.Contains(notSpec, name) && sections&window.Spec != 0 {
 			out[name] = value
 		}
 	}
 	if sections&window.Metadata != 0 {
 		all, _ := tree["metadata"].(Tree)
 		metadata := Tree{}
-		maps.Copy(metadata, all)
-		maps.DeleteFunc(metadata, func(name string, _ Value) bool { return !slices.Contains(editable, name) })
+		for _, name := range editable {
+			setMember(metadata, name, member(all, name))
+		}
 		out["metadata"] = metadata
 	}
 	return out
@@ -134,87 +142,48 @@ func Decode(tree Tree, like client.Object) (client.Object, error) {
 	return obj, Convert(tree, obj)
 }
 
-// sectionOf returns the section of a top-level member: none for apiVersion and kind.
-func sectionOf(name string) window.Sections {
-	switch name {
-	case "apiVersion", "kind":
-		return 0
-	case "metadata":
-		return window.Metadata
-	case "status":
-		return window.Status
-	}
-	return window.Spec
-}
-
 // copyMember sets a top-level JSON member of dst, a shallow copy, to src's. It
 // leaves alone whatever dst shares with its original.
 func copyMember(dst, src client.Object, name string) {
-	if u, ok := dst.(*unstructured.Unstructured); ok {
-		value := src.(*unstructured.Unstructured).Object[name]
-		if tree, ok := value.(Tree); ok {
-			value = maps.Clone(tree)
-		}
-		if u.Object = u.UnstructuredContent(); value == nil {
-			delete(u.Object, name)
-		} else {
-			u.Object[name] = value
-		}
+	u, ok := dst.(*unstructured.Unstructured)
+	if !ok {
+		copyField(reflect.ValueOf(dst).Elem(), reflect.ValueOf(src).Elem(), name)
 		return
 	}
-	if index := fieldIndex(reflect.TypeOf(dst).Elem(), name); index != nil {
-		copyField(reflect.ValueOf(dst).Elem(), reflect.ValueOf(src).Elem(), index)
+	value := src.(*unstructured.Unstructured).Object[name]
+	if tree, ok := value.(Tree); ok {
+		value = maps.Clone(tree)
+	}
+	if delete(u.Object, name); value != nil {
+		u.Object[name] = value
 	}
 }
 
-func copyField(dst, src reflect.Value, index []int) {
-	switch {
-	case len(index) == 0:
-		dst.Set(src)
-	case dst.Kind() != reflect.Pointer:
-		copyField(dst.Field(index[0]), src.Field(index[0]), index[1:])
-	case !dst.IsNil() || !src.IsNil():
-		// The field is in an embedded pointer, whose target dst may share.
-		own := reflect.New(dst.Type().Elem())
-		own.Elem().Set(target(dst))
-		copyField(own.Elem(), target(src), index)
-		dst.Set(own)
-	}
-}
-
-func target(pointer reflect.Value) reflect.Value {
-	if pointer.IsNil() {
-		return reflect.Zero(pointer.Type().Elem())
-	}
-	return pointer.Elem()
-}
-
-type memberOfType struct {
-	t    reflect.Type
-	name string
-}
-
-var fieldIndexes sync.Map // memberOfType to []int
-
-// fieldIndex locates the struct field that has a JSON name, or returns nil.
-func fieldIndex(t reflect.Type, name string) []int {
-	if index, ok := fieldIndexes.Load(memberOfType{t, name}); ok {
-		return index.([]int)
-	}
-	var index []int
-	for field := range t.Fields() {
-		if jsonName(field) == name {
-			index = field.Index
-			break
-		}
-		if embedded := inlined(field); embedded != nil && embedded != t && index == nil {
-			if inner := fieldIndex(embedded, name); inner != nil {
-				index = append([]int{field.Index[0]}, inner...)
+// copyField is copyMember for two structs.
+func copyField(dst, src reflect.Value, name string) {
+	for i := range dst.NumField() {
+		switch field, to, from := dst.Type().Field(i), dst.Field(i), src.Field(i); {
+		case jsonName(field) == name:
+			to.Set(from)
+		case !inlined(field):
+		case to.Kind() == reflect.Struct:
+			copyField(to, from, name)
+		case !to.IsNil() || !from.IsNil():
+			// The field may be in an embedded pointer, whose target dst shares.
+			own := copyOfTarget(to)
+			if copyField(own, copyOfTarget(from), name); !to.IsNil() || !own.IsZero() {
+				to.Set(own.Addr())
 			}
 		}
 	}
-	fieldIndexes.Store(memberOfType{t, name}, index)
-	return index
+}
+
+func copyOfTarget(pointer reflect.Value) reflect.Value {
+	target := reflect.New(pointer.Type().Elem()).Elem()
+	if !pointer.IsNil() {
+		target.Set(pointer.Elem())
+	}
+	return target
 }
 
 func jsonName(field reflect.StructField) string {
@@ -222,14 +191,8 @@ func jsonName(field reflect.StructField) string {
 	return name
 }
 
-// inlined returns the struct whose members a field adds to its parent's, or nil.
-func inlined(field reflect.StructField) reflect.Type {
+// inlined reports whether a field adds its members to its parent's.
+func inlined(field reflect.StructField) bool {
 	t := field.Type
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	if !field.Anonymous || jsonName(field) != "" || t.Kind() != reflect.Struct {
-		return nil
-	}
-	return t
+	return field.Anonymous && jsonName(field) == "" && (t.Kind() == reflect.Struct || t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Struct)
 }

@@ -42,7 +42,7 @@ func TestChangedSectionsAndPaths(t *testing.T) {
 			equal(t, name+": paths", paths, c.paths)
 			equal(t, name+": sections", fields.Changed(object(c.a), object(c.b), window.Whole), c.sections)
 			equal(t, name+": among status", fields.Changed(object(c.a), object(c.b), window.Status), c.sections&window.Status)
-			equal(t, name+": equal hashes", fields.HashOf(object(c.a), window.Whole) == fields.HashOf(object(c.b), window.Whole), c.sections == 0)
+			equal(t, name+": equal hashes", fields.Hash(fields.Only(object(c.a), window.Whole)) == fields.Hash(fields.Only(object(c.b), window.Whole)), c.sections == 0)
 		}
 	})
 }

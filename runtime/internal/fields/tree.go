@@ -30,6 +30,19 @@ func member(tree Tree, name string) Value {
 	return absent{}
 }
 
+func setMember(tree Tree, name string, value Value) {
+	if value == (absent{}) {
+		delete(tree, name)
+	} else {
+		tree[name] = value
+	}
+}
+
+func isObject(value Value) bool {
+	_, ok := value.(Tree)
+	return ok
+}
+
 func unset(value Value) bool { return value == nil || value == absent{} }
 
 // names returns the member names of all the trees, in order.
@@ -88,18 +101,38 @@ func Convert[From, To any](from From, to To) error {
 	return kjson.Unmarshal(data, to)
 }
 
+// jsonText spells a JSON value, so that it can be a map key.
+func jsonText(value Value) string {
+	data, _ := json.Marshal(value) // it was JSON before
+	return string(data)
+}
+
 // SameJSON reports whether two Go values are encoded alike.
 func SameJSON[T any](a, b T) bool {
-	var x, y Value
-	return Convert(a, &x) == nil && Convert(b, &y) == nil && Equal(x, y)
+	x, errX := json.Marshal(a)
+	y, errY := json.Marshal(b)
+	// Raw JSON may have its members in any order. Decoding is slow, and is
+	// needed only where the two texts are made of the same bytes.
+	if errX != nil || errY != nil || countBytes(x) != countBytes(y) {
+		return false
+	}
+	var first, second Value
+	return bytes.Equal(x, y) || kjson.Unmarshal(x, &first) == nil && kjson.Unmarshal(y, &second) == nil && Equal(first, second)
+}
+
+func countBytes(data []byte) (counts [256]int) {
+	for _, b := range data {
+		counts[b]++
+	}
+	return counts
 }
 
 var seed = maphash.MakeSeed()
 
-// Hash adds the JSON of value to a hash. Hashes mean nothing outside this process.
-func Hash[T any](hash uint64, value T) uint64 {
+// Hash returns a hash of value's JSON. It means nothing outside this process.
+func Hash[T any](value T) uint64 {
 	data, _ := json.Marshal(value) // the write that follows reports it
-	return maphash.Comparable(seed, [2]uint64{hash, maphash.Bytes(seed, data)})
+	return maphash.Bytes(seed, data)
 }
 
 // HasScalars reports whether there is more in value than objects and nulls.

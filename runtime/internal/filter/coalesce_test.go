@@ -19,7 +19,7 @@ func TestTheStatusIntervalBeginsWithThePassHoweverLongTheKeyWasQueued(t *testing
 		const interval = time.Second
 		queue := priorityqueue.New[reconcile.Request]("")
 		defer queue.ShutDown()
-		f := filter.New(filter.Config{Watches: &filter.Watches{}, CoalesceStatus: interval}, "busy", queue)
+		f := filter.New(filter.Config{Watches: &filter.Watches{}, CoalesceStatus: interval}, queue)
 		req := reconcile.Request{NamespacedName: types.NamespacedName{Name: "parent"}}
 		// runFor offers a child's status event, and runs the key once a worker is free.
 		runFor := func(busy time.Duration) (began time.Time) {

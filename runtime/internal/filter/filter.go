@@ -18,8 +18,10 @@ import (
 
 // Config is what is known of a controller before it starts.
 type Config struct {
-	Cluster cluster.Cluster
-	Watches *Watches
+	// Controller is its name.
+	Controller string
+	Cluster    cluster.Cluster
+	Watches    *Watches
 	// Own is the reconciled kind. If it is empty, any kind may be.
 	Own      schema.GroupKind
 	Deadline time.Duration
@@ -35,7 +37,6 @@ type Config struct {
 // Filter is the state of one running controller.
 type Filter struct {
 	Config
-	name  string
 	queue priorityqueue.PriorityQueue[reconcile.Request]
 
 	// mu guards all below, and every key and pass. The queue has one lock too, so more would not help.
@@ -49,9 +50,9 @@ type Filter struct {
 	late sync.Map
 }
 
-// New returns the filter of the named controller, in front of its queue.
-func New(config Config, name string, queue priorityqueue.PriorityQueue[reconcile.Request]) *Filter {
-	f := &Filter{Config: config, name: name, queue: queue, keys: map[reconcile.Request]*key{}}
+// New returns the filter of a controller, in front of its queue.
+func New(config Config, queue priorityqueue.PriorityQueue[reconcile.Request]) *Filter {
+	f := &Filter{Config: config, queue: queue, keys: map[reconcile.Request]*key{}}
 	config.Watches.filter.Store(f)
 	return f
 }

@@ -68,7 +68,7 @@ func (k *key) conclude(p *Pass, result reconcile.Result, err error, wake bool) {
 	retried := err != nil && !errors.Is(err, reconcile.TerminalError(nil)) || err == nil && result.Requeue && result.RequeueAfter <= 0
 	progress := k.followUp.decide.End(window.Outcome{FollowUp: p.FollowUp, Foreign: p.foreign, Retried: retried || wake, Work: p.work})
 	if p.FollowUp {
-		metrics.FollowUps.WithLabelValues(k.filter.name, strconv.FormatBool(progress != window.Settled)).Inc()
+		metrics.FollowUps.WithLabelValues(k.filter.Controller, strconv.FormatBool(progress != window.Settled)).Inc()
 	}
 	// With an event on its way, the work may have been for someone else's change.
 	// After a delete that shows nothing, since its own event is never dropped.

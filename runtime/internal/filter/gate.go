@@ -57,14 +57,14 @@ func (k *key) unparkIfClear() {
 
 func (k *key) leaveGate() {
 	if k.priority = nil; !k.parkedAt.IsZero() {
-		metrics.GateWaits.WithLabelValues(k.filter.name).Observe(time.Since(k.parkedAt).Seconds())
+		metrics.GateWaits.WithLabelValues(k.filter.Controller).Observe(time.Since(k.parkedAt).Seconds())
 		k.parkedAt = time.Time{}
 		k.filter.parked--
 	}
 }
 
-// atDeadline handles a write that the gate has not seen in the cache in time.
-func (f *Filter) atDeadline(write *window.Write) {
+// MissedDeadline handles a write that the gate has not seen in the cache in time.
+func (f *Filter) MissedDeadline(write *window.Write) {
 	if f.Watches.presence(write) != window.Missing {
 		return
 	}
@@ -74,7 +74,7 @@ func (f *Filter) atDeadline(write *window.Write) {
 		memory.SetStale(write.Object, obj.GetUID(), true)
 		cause, remedy = "the watch is lagging", "check the API server's load, or raise WithGateDeadline"
 	}
-	metrics.MissedDeadlines.WithLabelValues(f.name).Inc()
+	metrics.MissedDeadlines.WithLabelValues(f.Controller).Inc()
 	if _, logged := f.late.LoadOrStore(write.Object.GroupKind, true); !logged {
 		f.Log.Info("A write did not reach the cache by the gate's deadline; reconciles wait that long after such writes",
 			"writeObject", write.Object, "deadline", f.Deadline, "likelyCause", cause, "remedy", remedy)

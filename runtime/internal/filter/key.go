@@ -53,7 +53,7 @@ type request struct {
 func (k *key) judged(r request, echoOf *window.Write) {
 	f, e := k.filter, r.event
 	if echoOf != nil && e.inGatedCache() {
-		metrics.Events.WithLabelValues(f.name, "echo").Inc()
+		metrics.Events.WithLabelValues(f.Controller, "echo").Inc()
 		f.Log.V(1).Info("Dropped the echo of an own write", "request", k.req, "writeObject", echoOf.Object, "mayChange", echoOf.Intent)
 		k.followUp.decide.Dropped(echoOf)
 		k.planFollowUp()
@@ -66,14 +66,14 @@ func (k *key) judged(r request, echoOf *window.Write) {
 		defer k.setTimer()
 		if !k.status.Offer(time.Now()) {
 			k.keepPriority(r.opts.Priority)
-			metrics.Events.WithLabelValues(f.name, "coalesced").Inc()
+			metrics.Events.WithLabelValues(f.Controller, "coalesced").Inc()
 			return
 		}
 	}
 	if own && r.opts.Priority == nil && e.changesSpec() {
 		k.urgent, r.opts.Priority = true, new(urgentPriority)
 	}
-	metrics.Events.WithLabelValues(f.name, "enqueued").Inc()
+	metrics.Events.WithLabelValues(f.Controller, "enqueued").Inc()
 	f.queue.AddWithOpts(r.opts, k.req)
 }
 
@@ -91,7 +91,7 @@ func (k *key) enqueue() {
 // tick does what has come due.
 func (k *key) tick() {
 	now := time.Now()
-	k.window.Expire(now, k.filter.atDeadline)
+	k.window.Expire(now, k.filter.MissedDeadline)
 	k.unparkIfClear()
 	k.startFollowUp(now)
 	if k.status.Due(now) {

@@ -122,9 +122,6 @@ func (p *Pass) Answered(write *window.Write, work []window.Work) {
 	})
 }
 
-// Controller returns the controller's name.
-func (p *Pass) Controller() string { return p.name }
-
 // Reconciles reports whether name may be the object being reconciled.
 func (p *Pass) Reconciles(name window.Object) bool { return p.reconciles(p.req, name) }
 
@@ -141,12 +138,9 @@ func (p *Pass) WokenBy(name window.Object, obj client.Object) bool {
 // that c is likely to read, or nil. A client that shares the manager's mapper probably wraps its client.
 func (p *Pass) ManagerWatch(c client.Client, kind schema.GroupKind, like client.Object) *Watch {
 	for _, w := range p.Watches.of(kind) {
-		if sameType(like, w.Prototype) && Identical(w.Cache, p.Cluster.GetCache()) && Identical(c.RESTMapper(), p.Cluster.GetRESTMapper()) {
+		if SameType(like, w.Prototype) && Identical(w.Cache, p.Cluster.GetCache()) && Identical(c.RESTMapper(), p.Cluster.GetRESTMapper()) {
 			return w
 		}
 	}
 	return nil
 }
-
-// GaveUp reports a write that the pass waited for in vain.
-func (p *Pass) GaveUp(write *window.Write) { p.atDeadline(write) }

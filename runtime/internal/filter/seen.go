@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,6 +17,9 @@ import (
 const (
 	maxBytes    = 4 << 20
 	maxVersions = 8
+	// unmeasured is how many copies are kept whatever their size. Most passes
+	// fetch no more, and measuring one can cost a fifth of its request.
+	unmeasured = 3
 )
 
 // Seen is what one pass has read and written. It is safe for concurrent use.
@@ -25,6 +29,8 @@ type Seen struct {
 	// held lists, oldest first, the objects whose copies take memory of their own.
 	held  []window.Object
 	bytes int
+	// fetched counts the copies that came from the server.
+	fetched atomic.Int32
 }
 
 // History is what a pass knows of one object. Nothing in it may be changed.
@@ -41,8 +47,6 @@ type History struct {
 type Written struct {
 	window.Write
 	Client client.Client
-	// Labels tell whether a list should have the object, once its copy is dropped.
-	Labels map[string]string
 }
 
 // Version is a copy of a stored object.
@@ -89,7 +93,10 @@ func (s *Seen) Keep(name window.Object, v Version) {
 	if slices.ContainsFunc(s.Of(name).Versions, func(old Version) bool { return old.Object == v.Object }) {
 		return
 	}
-	bytes := v.size()
+	bytes := 0
+	if v.Client != nil && s.fetched.Add(1) > unmeasured {
+		bytes = size(v.Object)
+	}
 	s.update(name, func(h *History) {
 		if h.Versions = append(slices.Clip(h.Versions), v); len(h.Versions) > maxVersions {
 			// The first stays, since callers keep the copy that they began with.
@@ -123,14 +130,11 @@ func (s *Seen) clear() {
 	s.objects, s.held, s.bytes = nil, nil, 0
 }
 
-// size estimates the memory that keeping v takes.
-func (v Version) size() int {
-	if v.Client == nil {
-		return 0
-	}
-	if builtIn, ok := v.Object.(interface{ Size() int }); ok {
+// size estimates the memory that an object takes.
+func size(obj client.Object) int {
+	if builtIn, ok := obj.(interface{ Size() int }); ok {
 		return builtIn.Size()
 	}
-	data, _ := json.Marshal(v.Object) // it came from JSON
+	data, _ := json.Marshal(obj) // it came from JSON
 	return len(data)
 }

@@ -31,7 +31,7 @@ func TestSeenKeepsTheFirstVersionAndTheNewest(t *testing.T) {
 	}
 }
 
-func TestSeenDropsTheOldestCopiesButNoWrite(t *testing.T) {
+func TestSeenDropsTheOldestMeasuredCopiesButNoWrite(t *testing.T) {
 	var seen Seen
 	cached := Version{Object: fetched(2 * maxBytes).Object}
 	seen.Keep(podName("cached"), cached)
@@ -45,7 +45,7 @@ func TestSeenDropsTheOldestCopiesButNoWrite(t *testing.T) {
 			kept = append(kept, i)
 		}
 	}
-	if !slices.Equal(kept, []int{7, 8, 9}) {
+	if !slices.Equal(kept, []int{0, 1, 2, 7, 8, 9}) {
 		t.Errorf("kept the copies of %v", kept)
 	}
 	if got := len(seen.Writes(podKind.GroupKind())); got != 10 {

@@ -105,7 +105,7 @@ func simulate(t *testing.T, tune func(*Config), test func(*sim)) {
 		})
 		defer s.queue.ShutDown()
 		config := Config{
-			Watches: &Watches{}, Own: podKind.GroupKind(), Deadline: deadline, FollowUps: true,
+			Controller: t.Name(), Watches: &Watches{}, Own: podKind.GroupKind(), Deadline: deadline, FollowUps: true,
 			Log:    funcr.New(func(_, line string) { s.log <- line }, funcr.Options{}),
 			Report: func(f Finding) { s.findings <- f },
 		}
@@ -114,7 +114,7 @@ func simulate(t *testing.T, tune func(*Config), test func(*sim)) {
 		}
 		s.watch = &Watch{Cache: &s.cache, GVK: podKind, Prototype: &corev1.Pod{}}
 		config.Watches.Add(s.watch)
-		s.filter = New(config, t.Name(), s.queue)
+		s.filter = New(config, s.queue)
 		s.watch.Look(podName("own")) // which makes it listen
 		go s.work()
 		test(s)

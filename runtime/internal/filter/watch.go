@@ -51,13 +51,14 @@ func (w *Watch) name(obj client.Object) window.Object {
 // Accepts reports whether obj is what the watch was declared for. If not, the
 // gate would ask the wrong informer, so the watch is withdrawn.
 func (w *Watch) Accepts(obj client.Object) bool {
-	if !sameType(obj, w.Prototype) {
+	if !SameType(obj, w.Prototype) {
 		w.all.withdraw(w)
 	}
 	return slices.Contains(w.all.of(w.GVK.GroupKind()), w)
 }
 
-func sameType(a, b client.Object) bool { return reflect.TypeOf(a) == reflect.TypeOf(b) }
+// SameType reports whether two objects are of one Go type.
+func SameType(a, b client.Object) bool { return reflect.TypeOf(a) == reflect.TypeOf(b) }
 
 // synced returns the watch's informer, or nil if reading it would block.
 func (w *Watch) synced() cache.Informer {
@@ -193,7 +194,7 @@ func (ws *Watches) of(kind schema.GroupKind) []*Watch {
 // Cached returns a cache's own copy of an object, or nil. It prefers like's Go type, unless like is nil.
 func (ws *Watches) Cached(name window.Object, like client.Object) (found client.Object) {
 	for _, w := range ws.of(name.GroupKind) {
-		if obj := w.Look(name).Object; obj != nil && (found == nil || sameType(obj, like)) {
+		if obj := w.Look(name).Object; obj != nil && (found == nil || SameType(obj, like)) {
 			found = obj
 		}
 	}

@@ -28,88 +28,73 @@ var (
 	toObject = record.Intent{Label: "object", Sections: window.Whole}
 )
 
-// call is one write of a caller's.
-type call struct {
-	lookup.Target
-	intent record.Intent
+// call is one write of a caller's, whose options are of type O. If it has no
+// pass, it goes through unrecorded.
+type call[O any] struct {
+	record.Writer
+	opts []O
 	// apply says that the request is a server-side apply.
-	wake, apply bool
+	apply bool
 	// obj names the object, and answer takes the response. Only for a subresource do they differ.
 	obj, answer client.Object
 }
 
-// begin returns false if the write is to pass through unrecorded.
-func begin[O any](ctx context.Context, c client.Client, obj client.Object, intent record.Intent, opts []O) (call, bool) {
-	if filter.From(ctx) == nil || record.Sending(ctx) {
-		return call{}, false
+// request is a method of the wrapped client, such as Create.
+type request[O any] = func(context.Context, client.Object, ...O) error
+
+func begin[O any](ctx context.Context, inner client.Client, obj client.Object, intent record.Intent, opts []O) call[O] {
+	c := call[O]{opts: opts, obj: obj, answer: obj}
+	// A request that has a probe is being recorded already.
+	if filter.From(ctx) != nil && !has[*record.Probe](opts) {
+		c.Target, _ = lookup.For(ctx, inner, obj) // the request will report it
+		c.Intent, c.Wake = intent, has[interface{ wakes() }](opts)
 	}
-	target, err := lookup.For(ctx, c, obj)
-	wake := slices.ContainsFunc(opts, func(o O) bool { _, ok := any(o).(interface{ wakes() }); return ok })
-	return call{Target: target, intent: intent, wake: wake, obj: obj, answer: obj}, err == nil && target.Pass != nil
+	return c
+}
+
+func has[Wanted, O any](opts []O) bool {
+	return slices.ContainsFunc(opts, func(o O) bool { _, ok := any(o).(Wanted); return ok })
 }
 
 // send makes the request, which is locked on base unless that is empty.
-func (c call) send(ctx context.Context, verb window.Verb, base string, do func(context.Context, *record.Probe) error) error {
-	r := record.Request{Verb: verb, Intent: c.intent, Base: record.Lock(base), UID: c.obj.GetUID(), Wake: c.wake}
-	r.GenerateName, r.Apply = c.obj.GetGenerateName(), c.apply
+func (c call[O]) send(ctx context.Context, verb window.Verb, base string, do request[O]) error {
+	if c.Pass == nil {
+		return do(ctx, c.obj, c.opts...)
+	}
+	r := record.Request{Verb: verb, Base: record.Lock(base), UID: c.obj.GetUID(), GenerateName: c.obj.GetGenerateName(), Apply: c.apply}
 	if verb != window.Created {
 		r.Before = c.Newest().Object
 	}
-	r.Do = func(ctx context.Context, probe *record.Probe) (client.Object, error) {
-		if err := do(ctx, probe); err != nil || verb == window.Deleted {
+	_, err := c.Send(r, func(probe *record.Probe) (client.Object, error) {
+		if err := do(ctx, c.obj, record.Added(c.opts, probe)...); err != nil || verb == window.Deleted {
 			return nil, err
 		}
-		if c.intent == toScale {
-			return record.Scaled(c.answer, r.Before), nil
+		if c.Intent == toScale {
+			return record.Scaled(c.answer), nil
 		}
 		return fields.Clone(c.answer), nil
-	}
-	_, err := record.Send(ctx, c.Target, r)
+	})
 	return err
 }
 
 // Create implements client.Client.
 func (f Client) Create(ctx context.Context, obj client.Object, opts ...client.CreateOption) error {
-	c, ok := begin(ctx, f.Client, obj, toCreate, opts)
-	if !ok {
-		return f.Client.Create(ctx, obj, opts...)
-	}
-	return c.send(ctx, window.Created, "", func(ctx context.Context, probe *record.Probe) error {
-		return f.Client.Create(ctx, obj, record.Added(opts, probe)...)
-	})
+	return begin(ctx, f.Client, obj, toCreate, opts).send(ctx, window.Created, "", f.Client.Create)
 }
 
 // Delete implements client.Client.
 func (f Client) Delete(ctx context.Context, obj client.Object, opts ...client.DeleteOption) error {
-	c, ok := begin(ctx, f.Client, obj, toDelete, opts)
-	if !ok {
-		return f.Client.Delete(ctx, obj, opts...)
-	}
-	return c.send(ctx, window.Deleted, "", func(ctx context.Context, probe *record.Probe) error {
-		return f.Client.Delete(ctx, obj, record.Added(opts, probe)...)
-	})
+	return begin(ctx, f.Client, obj, toDelete, opts).send(ctx, window.Deleted, "", f.Client.Delete)
 }
 
 // Update implements client.Client.
 func (f Client) Update(ctx context.Context, obj client.Object, opts ...client.UpdateOption) error {
-	c, ok := begin(ctx, f.Client, obj, toObject, opts)
-	if !ok {
-		return f.Client.Update(ctx, obj, opts...)
-	}
-	return c.send(ctx, window.Updated, obj.GetResourceVersion(), func(ctx context.Context, probe *record.Probe) error {
-		return f.Client.Update(ctx, obj, record.Added(opts, probe)...)
-	})
+	return begin(ctx, f.Client, obj, toObject, opts).send(ctx, window.Updated, obj.GetResourceVersion(), f.Client.Update)
 }
 
 // Patch implements client.Client.
 func (f Client) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
-	c, ok := begin(ctx, f.Client, obj, toObject, opts)
-	if !ok {
-		return f.Client.Patch(ctx, obj, patch, opts...)
-	}
-	return c.patch(ctx, patch, func(ctx context.Context, patch client.Patch, probe *record.Probe) error {
-		return f.Client.Patch(ctx, obj, patch, record.Added(opts, probe)...)
-	})
+	return begin(ctx, f.Client, obj, toObject, opts).patch(ctx, patch, f.Client.Patch)
 }
 
 // Apply implements client.Client.
@@ -125,10 +110,7 @@ func (f Client) Status() client.SubResourceWriter {
 // SubResource implements client.Client.
 func (f Client) SubResource(name string) client.SubResourceClient {
 	inner := f.Client.SubResource(name)
-	return struct {
-		client.SubResourceReader
-		client.SubResourceWriter
-	}{inner, subresource{SubResourceWriter: inner, client: f.Client, name: name}}
+	return subresource{SubResourceReader: inner, SubResourceWriter: inner, client: f.Client, name: name}
 }
 
 // Wake is a client option that changes no request, and asks for another pass.

@@ -30,14 +30,11 @@ func (t Target) Find(ctx context.Context, obj, saved client.Object) (Copy, Ances
 	if err != nil || obj.GetResourceVersion() == "" {
 		return stored, Ancestor{Object: fields.Blank(obj)}, err
 	}
-	candidates := t.versions(obj)
-	if stored.Source == Server && t.Pass == nil && sameVersion(stored.Object, obj) {
-		candidates = append(candidates, filter.Version{Object: stored.Object, Client: t.Client})
-	}
-	if saved != nil && SameState(saved, obj) {
-		if len(candidates) == 0 {
-			return stored, Ancestor{Object: saved}, nil
-		}
+	candidates := t.versions(obj, stored)
+	tracked := saved != nil && SameState(saved, obj)
+	if tracked && len(candidates) == 0 {
+		return stored, Ancestor{Object: saved}, nil
+	} else if tracked {
 		obj = saved // with fewer edits, it shows better where it came from
 	}
 	best := nearest(obj, candidates)
@@ -54,7 +51,12 @@ func (t Target) Find(ctx context.Context, obj, saved client.Object) (Copy, Ances
 			best = nearest(obj, append(candidates, filter.Version{Object: view}))
 		}
 	}
-	if best.Object != nil {
+	switch {
+	case best.Object != nil && best.Client == nil && !FromCache(obj) && !tracked && SameState(stored.Object, obj):
+		// obj is like the cache's copy, and yet may come from the server, with what the cache hides removed since.
+		hidden := fields.Changed(best.Object, stored.Object, window.Whole)
+		return stored, Ancestor{Object: stored.Object, Unknown: hidden}, nil
+	case best.Object != nil:
 		return stored, Ancestor{Object: best.Object}, nil
 	}
 	// All that is left is to infer what can be from a later version.
@@ -80,27 +82,23 @@ func SameState(a, b client.Object) bool {
 	return sameVersion(a, b) && reflect.DeepEqual(a.GetManagedFields(), b.GetManagedFields())
 }
 
-// Remember notes the ancestor of an object that is being handed to the caller.
-func (t Target) Remember(ancestor client.Object, partial bool) {
+// Remember notes a copy from the server, which may be the ancestor of a caller's object.
+func (t Target) Remember(obj client.Object, partial bool) {
 	if t.Pass != nil {
-		t.Pass.Seen.Keep(t.NameOf(ancestor), filter.Version{Object: ancestor, Client: t.Client, Partial: partial})
+		t.Pass.Seen.Keep(t.NameOf(obj), filter.Version{Object: obj, Client: t.Client, Partial: partial})
 	}
 }
 
-// versions returns the copies that the pass has of obj's version.
-func (t Target) versions(obj client.Object) (found []filter.Version) {
+// versions returns the copies of obj's version that are at hand, oldest first.
+func (t Target) versions(obj client.Object, stored Copy) []filter.Version {
+	other := func(v filter.Version) bool { return !t.sameType(v.Object) || !sameVersion(v.Object, obj) }
+	if seen := slices.DeleteFunc(slices.Clone(t.history().Versions), other); len(seen) > 0 {
+		return seen
+	}
 	if t.Pass == nil {
-		return nil
+		return slices.DeleteFunc([]filter.Version{{Object: stored.Object, Client: t.Client}}, other)
 	}
-	for _, v := range t.Pass.Seen.Of(t.Name).Versions {
-		if t.sameType(v.Object) && sameVersion(v.Object, obj) {
-			found = append(found, v)
-		}
-	}
-	if cached := t.cached(); found == nil && t.sameType(cached) && sameVersion(cached, obj) {
-		return []filter.Version{{Object: cached}}
-	}
-	return found
+	return slices.DeleteFunc([]filter.Version{{Object: t.cached()}}, other)
 }
 
 // nearest returns the copy from which obj differs least, or no copy. One version

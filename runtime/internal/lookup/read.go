@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -25,7 +26,7 @@ func Get(ctx context.Context, c client.Client, key client.ObjectKey, obj client.
 	}
 	t, err := named(ctx, c, obj, key)
 	if err != nil || t.Pass == nil {
-		return errors.Join(readErr, err)
+		return cmp.Or(readErr, err)
 	}
 	var got client.Object
 	if readErr == nil {
@@ -33,7 +34,7 @@ func Get(ctx context.Context, c client.Client, key client.ObjectKey, obj client.
 	} else {
 		t = t.located(ctx)
 	}
-	written := t.Pass.Seen.Of(t.Name).Written
+	written := t.history().Written
 	if written == nil || shows(got, written) && (got != nil || t.sameCluster(written)) {
 		if got != nil {
 			t.rememberRead(got)
@@ -131,7 +132,6 @@ func List(ctx context.Context, c client.Client, list client.ObjectList, item cli
 
 // overlay corrects a cached list's items by writes that the cache may lack.
 func (t Target) overlay(ctx context.Context, items []runtime.Object, late []*filter.Written, options *client.ListOptions) ([]runtime.Object, error) {
-	selected := func(l labels.Set) bool { return options.LabelSelector == nil || options.LabelSelector.Matches(l) }
 	full := options.Limit > 0 && int64(len(items)) >= options.Limit
 	index := make(map[client.ObjectKey]int, len(items))
 	for i, item := range items {
@@ -139,26 +139,20 @@ func (t Target) overlay(ctx context.Context, items []runtime.Object, late []*fil
 	}
 	for _, w := range late {
 		t.Name = w.Object
-		var got client.Object
 		i, listed := index[t.key()]
-		if listed {
-			got = items[i].(client.Object)
+		if !listed {
+			i, items = len(items), append(items, nil)
 		}
-		if shows(got, w) || !listed && (full || !selected(w.Labels)) {
+		got, _ := items[i].(client.Object)
+		if shows(got, w) || !listed && full {
 			continue
 		}
 		now, err := t.catchUp(ctx, got, w, true)
-		switch {
-		case client.IgnoreNotFound(err) != nil:
+		if client.IgnoreNotFound(err) != nil {
 			return nil, err
-		case err != nil || !selected(now.GetLabels()):
-			if listed {
-				items[i] = nil
-			}
-		case listed:
+		}
+		if items[i] = nil; err == nil && (options.LabelSelector == nil || options.LabelSelector.Matches(labels.Set(now.GetLabels()))) {
 			items[i] = now
-		default:
-			items = append(items, now)
 		}
 	}
 	return slices.DeleteFunc(items, func(item runtime.Object) bool { return item == nil }), nil
@@ -183,6 +177,6 @@ func (t Target) await(ctx context.Context, late []*filter.Written) {
 		return len(late) == 0, nil
 	})
 	if err != nil && ctx.Err() == nil {
-		t.Pass.GaveUp(&late[0].Write)
+		t.Pass.MissedDeadline(&late[0].Write)
 	}
 }

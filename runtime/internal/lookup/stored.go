@@ -22,8 +22,9 @@ type Source uint8
 const (
 	// None is no copy.
 	None Source = iota
-	// SameName is a copy of an object of this name, perhaps in another cluster. It is only a hint.
-	SameName
+	// Hint is a copy of an object of this name that a write cannot be built on: it may be
+	// of another Go type or cluster, or show less than the caller's object does.
+	Hint
 	// Earlier is a copy that may be stale. A write can be locked on it.
 	Earlier
 	// Watched is a copy that may be stale too, but then an event is sure to wake
@@ -66,19 +67,10 @@ func (t Target) Live(ctx context.Context) (Copy, error) {
 	if _, loose := obj.(*unstructured.Unstructured); !loose {
 		obj.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{}) // as the client's own live reads do
 	}
-	if t.Pass != nil {
-		t.Pass.Seen.Keep(t.Name, filter.Version{Object: obj, Client: t.Client})
-		if cached := t.cached(); cached != nil && sameVersion(cached, obj) {
-			memory.SetStale(t.Name, obj.GetUID(), false)
-		}
+	if t.Remember(obj, false); sameVersion(t.cached(), obj) {
+		memory.SetStale(t.Name, obj.GetUID(), false)
 	}
 	return Copy{Object: obj, Source: Server, Raw: raw.Object, Fake: fake}, nil
-}
-
-// LiveOrNone is [Target.Live] for an object that need not exist.
-func (t Target) LiveOrNone(ctx context.Context) (Copy, error) {
-	stored, err := t.Live(ctx)
-	return stored, client.IgnoreNotFound(err)
 }
 
 // fromNetwork reports whether an error is the server's, or that of the way there.
@@ -89,16 +81,24 @@ func fromNetwork(err error) bool {
 }
 
 // cached returns a cache's own copy of the object, or nil.
-func (t Target) cached() client.Object { return t.Pass.Watches.Cached(t.Name, t.like) }
+func (t Target) cached() client.Object {
+	if t.Pass == nil {
+		return nil
+	}
+	return t.Pass.Watches.Cached(t.Name, t.like)
+}
+
+func (t Target) history() filter.History {
+	if t.Pass == nil {
+		return filter.History{}
+	}
+	return t.Pass.Seen.Of(t.Name)
+}
 
 // Newest returns the newest copy that the pass has of an object of this name, if
 // any. It may be of any Go type, and from another cluster than the client's.
-func (t Target) Newest() (newest filter.Version) {
-	if t.Pass == nil {
-		return newest
-	}
-	history := t.Pass.Seen.Of(t.Name)
-	newest.Object = t.cached()
+func (t Target) Newest() filter.Version {
+	history, newest := t.history(), filter.Version{Object: t.cached()}
 	for _, v := range history.Versions {
 		if v.Client != nil && !v.Partial && (newest.Object == nil || !newer(newest.Object, v.Object)) {
 			newest = v
@@ -114,7 +114,7 @@ func (t Target) Newest() (newest filter.Version) {
 // Local returns the newest copy that can be had without a request. obj is the caller's object.
 func (t Target) Local(ctx context.Context, obj client.Object) Copy {
 	newest := t.Newest()
-	found, uid := newest.Object, obj.GetUID()
+	found, uid, version := newest.Object, obj.GetUID(), obj.GetResourceVersion()
 	if found == nil {
 		return Copy{}
 	}
@@ -131,9 +131,11 @@ func (t Target) Local(ctx context.Context, obj client.Object) Copy {
 			}
 		}
 	}
+	// An object from the server may differ from the cache's copy by what a transform hides.
+	showsLess := version != "" && (!window.AtLeast(found.GetResourceVersion(), version) || !FromCache(obj) && newest.Client == nil)
 	switch {
-	case !t.sameType(found) || uid != found.GetUID():
-		return Copy{Object: found, Source: SameName}
+	case !t.sameType(found) || uid != found.GetUID() || showsLess:
+		return Copy{Object: found, Source: Hint}
 	case t.Pass.WokenBy(t.Name, found) && !memory.Of(t.Name, uid).Stale:
 		return Copy{Object: found, Source: Watched}
 	}
@@ -162,17 +164,15 @@ func (t Target) fromClient(ctx context.Context, obj client.Object) error {
 // Stored returns a copy on which a write of obj, the caller's object, can be
 // built and locked. It reads the server only if the pass has none.
 func (t Target) Stored(ctx context.Context, obj client.Object) (Copy, error) {
-	local, version := t.Local(ctx, obj), obj.GetResourceVersion()
-	// An object from the server may differ from the cache's copy by what a transform hides.
-	if local.Source >= Earlier && (version == "" ||
-		window.AtLeast(local.Object.GetResourceVersion(), version) && (FromCache(obj) || t.Newest().Client != nil)) {
+	if local := t.Local(ctx, obj); local.Source >= Earlier {
 		return local, nil
 	}
 	return t.Live(ctx)
 }
 
+// sameVersion reports whether a, which may be nil, is a copy of the version that b is.
 func sameVersion(a, b client.Object) bool {
-	return a.GetUID() == b.GetUID() && a.GetResourceVersion() == b.GetResourceVersion()
+	return a != nil && a.GetUID() == b.GetUID() && a.GetResourceVersion() == b.GetResourceVersion()
 }
 
 // newer reports whether a is known to be a later version than b.

@@ -32,21 +32,24 @@ type Target struct {
 // For returns the target that obj names.
 func For(ctx context.Context, c client.Client, obj client.Object) (Target, error) {
 	t, err := named(ctx, c, obj, client.ObjectKeyFromObject(obj))
-	if err != nil || t.Pass == nil {
-		return t, err
-	}
-	return t.located(ctx), nil
+	return t.located(ctx), err
 }
 
 func named(ctx context.Context, c client.Client, like client.Object, key client.ObjectKey) (Target, error) {
 	gvk, err := c.GroupVersionKindFor(like)
+	if err != nil {
+		return Target{}, err
+	}
 	name := window.Object{GroupKind: gvk.GroupKind(), Namespace: key.Namespace, Name: key.Name}
-	return Target{Client: c, Pass: filter.From(ctx), GVK: gvk, Name: name, like: like}, err
+	return Target{Client: c, Pass: filter.From(ctx), GVK: gvk, Name: name, like: like}, nil
 }
 
 // located corrects the namespace to the one that the client will use, so that
 // the object is found among the pass's writes and in the cache.
 func (t Target) located(ctx context.Context) Target {
+	if t.Pass == nil {
+		return t
+	}
 	switch namespaced, err := apiutil.IsGVKNamespaced(t.GVK, t.Client.RESTMapper()); {
 	case err == nil && !namespaced:
 		t.Name.Namespace = ""
@@ -95,7 +98,7 @@ func (t Target) key() client.ObjectKey {
 // sameType reports whether obj is of the target's Go type and API version.
 func (t Target) sameType(obj client.Object) bool {
 	u, loose := obj.(*unstructured.Unstructured)
-	return reflect.TypeOf(obj) == reflect.TypeOf(t.like) && (!loose || u.GroupVersionKind() == t.GVK)
+	return filter.SameType(obj, t.like) && (!loose || u.GroupVersionKind() == t.GVK)
 }
 
 // Assign sets *dst to *src, whose memory it takes over, but keeps dst's TypeMeta as the plain client does.

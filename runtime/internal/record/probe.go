@@ -9,7 +9,7 @@ import (
 )
 
 // Probe is a client option that every recorded request must be given. It sets
-// what the [Request] asks for, and learns whether the request ended up a dry run.
+// what the [Writer] asks for, and learns whether the request ended up a dry run.
 // A wrapping client adds that option after ours, and the answer to a delete or a
 // no-op does not show it, so Probe keeps a pointer to the options it was applied to.
 type Probe struct {

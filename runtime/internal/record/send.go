@@ -3,7 +3,6 @@
 package record
 
 import (
-	"context"
 	"errors"
 	"net/http"
 
@@ -31,10 +30,17 @@ type Intent struct {
 // Status reports whether the write goes to the status subresource.
 func (i Intent) Status() bool { return i.Sections == window.Status }
 
+// Writer sends the writes of one call to one object.
+type Writer struct {
+	lookup.Target
+	Intent       Intent
+	Wake, DryRun bool
+	FieldOwner   string
+}
+
 // Request is one write on the wire.
 type Request struct {
-	Verb   window.Verb
-	Intent Intent
+	Verb window.Verb
 	// Base is the resourceVersion that the request is locked on, if any.
 	Base string
 	// UID is the object's, if known. Before is the stored object, if known; it need not be at Base.
@@ -43,12 +49,6 @@ type Request struct {
 	// GenerateName is that of a create. Apply says that an update may create, too.
 	GenerateName string
 	Apply        bool
-
-	Wake, DryRun bool
-	FieldOwner   string
-
-	// Do makes the request. It returns a response that nobody will change, or nil for a delete.
-	Do func(context.Context, *Probe) (client.Object, error)
 }
 
 // Response is the answer to a request that succeeded.
@@ -59,78 +59,59 @@ type Response struct {
 	DryRun  bool
 }
 
-type sendingKey struct{}
-
-// Sending reports whether ctx is that of a request which is already being recorded.
-func Sending(ctx context.Context) bool { return ctx.Value(sendingKey{}) != nil }
-
-// Send makes one request, and records it.
-func Send(ctx context.Context, t lookup.Target, r Request) (Response, error) {
+// Send makes one request with do, and records it. do returns a response that
+// nobody will change, or nil for a delete.
+func (w Writer) Send(r Request, do func(*Probe) (client.Object, error)) (Response, error) {
 	var write *window.Write
 	var work []window.Work
-	known := window.Request{Object: t.Name, GenerateName: r.GenerateName, UID: string(r.UID), Base: r.Base, Verb: r.Verb, Intent: r.Intent.Sections}
+	known := window.Request{Object: w.Name, GenerateName: r.GenerateName, UID: string(r.UID), Base: r.Base, Verb: r.Verb, Intent: w.Intent.Sections}
 	if r.Before != nil && (r.UID == "" || r.UID == r.Before.GetUID()) {
 		known.UID, known.Before = string(r.Before.GetUID()), r.Before.GetResourceVersion()
 	}
-	recording := t.Pass != nil && t.Pass.Sending(t.Name)
+	recording := w.Pass != nil && w.Pass.Sending(w.Name)
 	if recording {
-		defer func() { t.Pass.Answered(write, work) }()
-		ctx = context.WithValue(ctx, sendingKey{}, true)
+		defer func() { w.Pass.Answered(write, work) }()
 	}
 
-	probe := &Probe{forceDryRun: r.DryRun, fieldOwner: r.FieldOwner}
-	obj, err := r.Do(ctx, probe)
-	Count(t, r.Intent, outcome(err))
+	probe := &Probe{forceDryRun: w.DryRun, fieldOwner: w.FieldOwner}
+	obj, err := do(probe)
+	w.Count(outcome(err))
 	switch {
 	case probe.dryRun():
 		return Response{Object: obj, DryRun: true}, err
 	case err != nil && unanswered(err):
-		memory.SetStale(t.Name, types.UID(known.UID), true)
+		memory.SetStale(w.Name, types.UID(known.UID), true)
 		write = window.Prove(known, window.Response{Lost: true})
 		return Response{}, err
 	case err != nil:
 		return Response{}, err
 	case r.Verb == window.Deleted:
-		memory.Forget(t.Name, types.UID(known.UID))
+		memory.Forget(w.Name, types.UID(known.UID))
 		write = window.Prove(known, window.Response{})
 	default:
+		w.Remember(obj, false)
 		write = window.Prove(known, window.Response{
-			Object: t.NameOf(obj), UID: string(obj.GetUID()), Version: obj.GetResourceVersion(),
+			Object: w.NameOf(obj), UID: string(obj.GetUID()), Version: obj.GetResourceVersion(),
 			Finalized: finalized(obj), OnlyOurApply: r.Apply && onlyAppliedBy(obj, ptr.Deref(probe.manager, "")),
 		})
 	}
-	if recording {
-		work = tellPass(t, r, write, obj)
+	if recording && write != nil {
+		// From here on the gate waits for this write, and so for any lost one before it.
+		memory.SetStale(write.Object, types.UID(write.UID), false)
+		write.Effect, work = w.effect(write, r.Before, obj), w.work(write, r.Before, obj)
+		w.Pass.Seen.Wrote(&filter.Written{Write: *write, Client: w.Client})
 	}
 	// The fake client answers an apply that creates with no resourceVersion.
 	return Response{Object: obj, Changed: write != nil || obj.GetResourceVersion() == ""}, nil
 }
 
-// tellPass lets the pass's later reads, writes and follow-up take a write into
-// account, and returns its work. write is nil if it changed nothing, and obj is nil after a delete.
-func tellPass(t lookup.Target, r Request, write *window.Write, obj client.Object) []window.Work {
-	var labels map[string]string
-	if obj != nil {
-		labels = obj.GetLabels()
-		t.Pass.Seen.Keep(t.NameOf(obj), filter.Version{Object: obj, Client: t.Client})
-	}
-	if write == nil {
-		return nil
-	}
-	// From here on the gate waits for this write, and so for any lost one before it.
-	memory.SetStale(write.Object, types.UID(write.UID), false)
-	write.Effect = effect(t.Pass, r, write, obj)
-	t.Pass.Seen.Wrote(&filter.Written{Write: *write, Client: t.Client, Labels: labels})
-	return workOf(t.Pass, r, write, obj)
-}
-
 // Count counts one attempt at a write.
-func Count(t lookup.Target, intent Intent, outcome string) {
+func (w Writer) Count(outcome string) {
 	var controller string
-	if t.Pass != nil {
-		controller = t.Pass.Controller()
+	if w.Pass != nil {
+		controller = w.Pass.Controller
 	}
-	metrics.Writes.WithLabelValues(controller, t.Name.GroupKind.String(), intent.Label, outcome).Inc()
+	metrics.Writes.WithLabelValues(controller, w.Name.GroupKind.String(), w.Intent.Label, outcome).Inc()
 }
 
 func outcome(err error) string {
