@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -87,7 +88,7 @@ func (c Client[T]) applyConfig(ctx context.Context, m method, config runtime.App
 		return err
 	}
 	a.body = fields.Select(tree, a.sections|a.maybeStatus())
-	res, err := a.run(ctx)
+	res, err := a.run(ctx, a.Local(ctx, named))
 	if err == nil && a.into != nil {
 		lookup.Assign(a.into, fields.Clone(res.Object))
 	}
@@ -105,9 +106,9 @@ func (c Client[T]) applyObject(ctx context.Context, m method, obj T, owner clien
 	var res record.Response
 	base := lookup.Ancestor{Object: fields.Blank(obj)}
 	if obj.GetResourceVersion() == "" || obj.GetCreationTimestamp().Time.IsZero() {
-		res, err = a.run(ctx)
-	} else {
-		res, base, err = a.runOnRead(ctx, obj)
+		res, err = a.run(ctx, a.Local(ctx, obj))
+	} else if res, base, err = a.runOnRead(ctx, obj); apierrors.IsNotFound(err) && !a.Intent.Status() {
+		return a.conflict(err) // as the server answers an apply with a uid; callers would ignore NotFound
 	}
 	// The fake client gives no preview of a dry run.
 	if err == nil && (!res.DryRun || !res.Object.GetCreationTimestamp().Time.IsZero()) {
@@ -122,13 +123,12 @@ func (a applying) encode(obj client.Object) (fields.Tree, error) {
 	return fields.Select(tree, sections), err
 }
 
-// run skips or sends the apply.
-func (a applying) run(ctx context.Context) (res record.Response, err error) {
+// run skips or sends the apply. stored is the best copy at hand, if any.
+func (a applying) run(ctx context.Context, stored lookup.Copy) (res record.Response, err error) {
 	if err := a.completeBody(); err != nil {
 		return res, err
 	}
 	a.hash = fields.Hash([]fields.Value{a.takeOver, a.body})
-	stored := a.Local(ctx, a.required)
 	holds := a.holds(stored)
 	if holds && !stored.Trusted() || !holds && a.worthARead(stored) {
 		if stored, err = a.Live(ctx); client.IgnoreNotFound(err) != nil {

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/opsgen/opsgen/runtime/internal/fields"
 	"github.com/opsgen/opsgen/runtime/internal/lookup"
 	"github.com/opsgen/opsgen/runtime/internal/memory"
 	"github.com/opsgen/opsgen/runtime/internal/record"
+	"github.com/opsgen/opsgen/runtime/window"
 )
 
 var errApplyFresh = errors.New("the object has changed since it was read, or the cache hides part of it; apply a fresh object")
@@ -19,76 +20,78 @@ var errApplyFresh = errors.New("the object has changed since it was read, or the
 // runOnRead is run for an object that came from the server. It also returns the object's ancestor.
 func (a applying) runOnRead(ctx context.Context, obj client.Object) (res record.Response, base lookup.Ancestor, err error) {
 	stored, base, err := a.Find(ctx, obj, nil)
-	// To apply what the owner's last apply left is to repeat that apply, which needs no lock.
-	repeats := a.last(obj.GetUID()).State == a.state(obj)
-	if err == nil && repeats {
+	if err != nil {
+		return res, base, err
+	}
+	// Repeating the last apply needs no lock, and undoes any drift.
+	if a.repeats(obj) {
 		base = lookup.Ancestor{Object: fields.With(base.Object, obj, a.sections), Unknown: base.Unknown &^ a.sections}
+		if ours, ok := a.owned(obj); ok && fields.Shows(a.body, ours) {
+			a.body, a.required = fields.Claims(a.body, a.body, ours, a.allOwned(obj)).(fields.Tree), a.Stub()
+			a.required.SetUID(obj.GetUID())
+			res, err = a.run(ctx, stored)
+			return res, base, err
+		}
+		// Only the server's copy can show what the owner manages.
+		if stored, err = a.Live(ctx); err != nil {
+			return res, base, err
+		}
 	}
-	if err == nil {
-		res, _, err = a.retry(ctx, obj, stored, func(stored lookup.Copy) (_ record.Response, err error) {
-			a := a
-			if a.required = stored.Object; repeats {
-				a.required = a.Stub()
-				a.required.SetUID(obj.GetUID())
-			} else if !a.mayGoOnTop(obj, base, stored.Object) {
-				return res, final{a.conflict(errApplyFresh)}
-			}
-			if a.body, err = a.claims(ctx, obj, base.Object); err != nil {
-				return res, final{err}
-			}
-			return a.run(ctx)
-		})
-	}
-	if apierrors.IsNotFound(err) && !a.Intent.Status() {
-		err = a.conflict(err) // as the server answers an apply with a uid; callers would ignore NotFound
-	}
+	res, _, err = a.retry(ctx, obj, stored, func(stored lookup.Copy) (record.Response, error) { return a.runEdits(ctx, obj, base, stored) })
 	return res, base, err
 }
 
-// mayGoOnTop reports whether obj's edits may be applied to stored. That must be obj's
-// version, unless the owner's own apply put that into obj, and nobody has changed what was edited.
-func (a applying) mayGoOnTop(obj client.Object, base lookup.Ancestor, stored client.Object) bool {
-	if base.Unknown&a.sections != 0 {
-		return false
-	}
-	if obj.GetResourceVersion() == stored.GetResourceVersion() || a.outlivesSpecEdit(obj, base, stored) {
-		return true
-	}
-	_, conflict := fields.Merge(base.Object, obj, stored, a.sections)
-	return conflict == nil && !lookup.FromCache(obj) && slices.ContainsFunc(memory.Of(a.Name, obj.GetUID()).Applies, func(last memory.Applied) bool {
-		return last.Owner == a.owner && last.Version == obj.GetResourceVersion()
-	})
+// repeats reports whether obj is as the owner's last apply left it, in its values and in which of them are the owner's.
+func (a applying) repeats(obj client.Object) bool {
+	last, now := a.last(obj.GetUID()), a.describe(obj)
+	return last.State == now.State && (last.Version == now.Version || len(obj.GetManagedFields()) > 0 && last.Fields == now.Fields)
 }
 
-// claims cuts the body of an object that came from the server down to what the owner
-// has applied before and what was edited since: no default, and no field of another's.
-func (a applying) claims(ctx context.Context, obj, ancestor client.Object) (fields.Tree, error) {
-	was, err := a.encode(ancestor)
-	if err = errors.Join(err, a.completeBody()); err != nil {
-		return nil, err
+// runEdits applies what the owner manages in stored, and the edits from base to obj:
+// no default, and no field of another's.
+func (a applying) runEdits(ctx context.Context, obj client.Object, base lookup.Ancestor, stored lookup.Copy) (none record.Response, _ error) {
+	want, err := fields.Merge(base.Object, obj, stored.Object, a.sections)
+	if err != nil || !a.mayGoOnTop(obj, base, stored.Object) {
+		return none, final{a.conflict(errApplyFresh)}
 	}
-	body := a.body
-	// Leaving out a field that we own would remove it. If obj cannot show all
-	// of those, because of a transform or omitempty, the server's JSON must.
-	ours, ok := a.owned(obj)
-	if !ok || !fields.Shows(was, ours) {
-		live, err := a.Live(ctx)
-		if err != nil || live.Fake {
-			return body, err
+	// Leaving out a field that we own would remove it, and only the server's JSON is sure to show them all.
+	if stored.Raw == nil {
+		controlled := a.parent == nil || metav1.IsControlledBy(obj, a.parent)
+		if controlled && !a.alwaysSend && a.takeOver == nil && fields.Changed(obj, stored.Object, a.sections) == 0 {
+			return a.skip(ctx, stored)
 		}
-		raw := fields.Select(live.Raw, a.sections)
-		if body, err = fields.MergeTrees(was, body, raw); err != nil || live.Object.GetResourceVersion() != obj.GetResourceVersion() {
-			return nil, a.conflict(errApplyFresh)
+		return none, errReadLive
+	}
+	before, errBefore := a.encode(stored.Object)
+	after, errAfter := a.encode(want)
+	if err := errors.Join(errBefore, errAfter); err != nil {
+		return none, err
+	}
+	raw := fields.Select(stored.Raw, a.sections)
+	a.body, a.required = fields.Overlay(raw, before, after).(fields.Tree), stored.Object
+	if ours, ok := a.owned(stored.Object); ok {
+		if fields.Empties(fields.Select(a.body, window.Spec|window.Status), ours) {
+			return none, a.Errorf("the server would delete a struct that this apply leaves empty; set it to nil, or use Patch to keep it")
 		}
-		was, obj = raw, live.Object
-		ours, ok = a.owned(obj)
+		a.body = fields.Claims(a.body, raw, ours, a.allOwned(stored.Object)).(fields.Tree)
 	}
-	if fields.Empties(a.body, ours) {
-		return nil, a.Errorf("the server would delete a struct that this apply leaves empty; set it to nil, or use Patch to keep it")
-	}
-	all, _ := fields.Owned(obj.GetManagedFields()...)
-	if !ok {
-		return body, nil
-	}
-	return fields.Claims(body, was, ours, all).(fields.Tree), nil
+	return a.run(ctx, stored)
+}
+
+// mayGoOnTop reports whether obj's edits may be applied to stored. That must be obj's version,
+// unless the owner's own apply put the version into obj, and nobody has changed the owner's fields since.
+func (a applying) mayGoOnTop(obj client.Object, base lookup.Ancestor, stored client.Object) bool {
+	version, last := obj.GetResourceVersion(), a.last(obj.GetUID())
+	ownVersion := slices.ContainsFunc(memory.Of(a.Name, obj.GetUID()).Applies, func(applied memory.Applied) bool {
+		return applied.Owner == a.owner && applied.Version == version
+	})
+	return base.Unknown&a.sections == 0 && (version == stored.GetResourceVersion() || a.outlivesSpecEdit(obj, base, stored) ||
+		ownVersion && (last.Owner == "" || last.Fields == a.describe(stored).Fields))
+}
+
+// allOwned returns every manager's fields. Those of another API version have another schema.
+func (a applying) allOwned(obj client.Object) fields.Set {
+	otherVersion := func(e metav1.ManagedFieldsEntry) bool { return e.APIVersion != a.GVK.GroupVersion().String() }
+	all, _ := fields.Owned(slices.DeleteFunc(slices.Clone(obj.GetManagedFields()), otherVersion)...)
+	return all
 }

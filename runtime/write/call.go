@@ -165,7 +165,7 @@ var (
 	errReplaced = errors.New("the object was deleted, and another has taken its name")
 	errModified = errors.New("the object has been modified since it was read; read it again")
 	errUnknown  = errors.New("opsgen cannot tell your edits from what has changed since the object was read, or from what the cache hides; " +
-		"read it again with the typed Get, and edit it in the callback")
+		"read it again with this typed client's Get, and edit it in the callback")
 )
 
 // final marks an error that no retry can end, even if it is a conflict.

@@ -55,12 +55,10 @@ func (a applying) last(uid types.UID) memory.Applied {
 	return memory.Applied{}
 }
 
-// state hashes what the apply could change in obj.
-func (a applying) state(obj client.Object) uint64 { return fields.Hash(fields.Only(obj, a.sections)) }
-
 // describe returns what to remember of the apply, now that obj shows it.
 func (a applying) describe(obj client.Object) memory.Applied {
-	applied := memory.Applied{Owner: a.owner, Status: a.Intent.Status(), Version: obj.GetResourceVersion(), Body: a.hash, State: a.state(obj)}
+	applied := memory.Applied{Owner: a.owner, Status: a.Intent.Status(), Version: obj.GetResourceVersion(), Body: a.hash}
+	applied.State = fields.Hash(fields.Only(obj, a.sections))
 	if applied.Fields = a.last(obj.GetUID()).Fields; len(obj.GetManagedFields()) > 0 {
 		applied.Fields = fields.Hash(a.entry(obj).FieldsV1)
 	}
@@ -85,7 +83,7 @@ func (a applying) holds(stored lookup.Copy) bool {
 	}
 	owned, ok := a.owned(obj)
 	tree, err := a.encode(obj)
-	return ok && err == nil && fields.Holds(a.body, tree, owned)
+	return ok && err == nil && fields.Holds(a.body, tree, owned, a.kind.BuiltIn)
 }
 
 // empties reports whether the apply leaves empty an object whose members the owner has managed.

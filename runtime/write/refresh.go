@@ -54,7 +54,7 @@ func (w call) refresh(obj client.Object, base lookup.Ancestor, before client.Obj
 		fresh.SetUID(obj.GetUID())
 		fresh.SetCreationTimestamp(obj.GetCreationTimestamp())
 	}
-	if res.DryRun || len(after.GetManagedFields()) == 0 && after.GetResourceVersion() == obj.GetResourceVersion() {
+	if res.DryRun || len(after.GetManagedFields()) == 0 && fresh.GetResourceVersion() == obj.GetResourceVersion() {
 		fresh.SetManagedFields(obj.GetManagedFields()) // a cache may have stripped them
 	}
 	lookup.Assign(obj, fields.Clone(fresh))

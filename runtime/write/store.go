@@ -4,10 +4,11 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/opsgen/opsgen/runtime/internal/fields"
@@ -79,14 +80,20 @@ func (w call) isSecret() bool { return w.GVK.Group == "" && w.GVK.Kind == "Secre
 // foldStringData moves a Secret's stringData into data. The server would do the
 // same, but then the write could not be compared with what is stored, and a later
 // apply that left a key out would not remove it.
-func foldStringData(secret fields.Tree) (err error) {
+func foldStringData(secret fields.Tree) error {
 	texts, _ := secret["stringData"].(fields.Tree)
-	for key, text := range texts {
-		s, _ := text.(string)
-		err = unstructured.SetNestedField(secret, base64.StdEncoding.EncodeToString([]byte(s)), "data", key)
+	given, _ := secret["data"].(fields.Tree)
+	data := fields.Tree{}
+	maps.Copy(data, given)
+	for key, value := range texts {
+		text, ok := value.(string)
+		if !ok && value != nil {
+			return fmt.Errorf("write: the key %q in a Secret's stringData holds a %T; make it a string", key, value)
+		}
+		data[key], secret["data"] = base64.StdEncoding.EncodeToString([]byte(text)), data
 	}
 	delete(secret, "stringData")
-	return err
+	return nil
 }
 
 // The generator learns of a status subresource from markers, and a hand-written CRD may have one that they do not show.

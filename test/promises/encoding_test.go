@@ -1,15 +1,19 @@
 package promises
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/opsgen/opsgen/internal/testapi"
 	"github.com/opsgen/opsgen/internal/testapi/oddapi"
 	"github.com/opsgen/opsgen/internal/testapi/ops"
 	"github.com/opsgen/opsgen/runtime/write"
@@ -166,5 +170,66 @@ func TestAListThatHoldsANullCanBeEdited(t *testing.T) {
 		equal[any](w, "stored", w.storedJSON(p, "spec", "odd", "grid"), []any{[]any{int64(2)}, nil})
 		save(func(p *pump) { p.Spec.Odd = nil })
 		equal(w, "stored after the removal", w.storedJSON(p, "spec", "odd"), nil)
+	})
+}
+
+type shadowedBase struct {
+	Tuning testapi.Tuning `json:"tuning,omitzero"`
+	Tags   struct{}       `json:"tags,omitzero"`
+}
+
+type shadowing struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		shadowedBase `json:",inline"`
+		Value        string          `json:"value,omitempty"`
+		Tuning       *testapi.Tuning `json:"tuning,omitempty"`
+		Tags         []string        `json:"tags,omitempty"`
+	} `json:"spec"`
+}
+
+func (s *shadowing) DeepCopyObject() runtime.Object {
+	out := &shadowing{}
+	data, _ := json.Marshal(s)
+	_ = json.Unmarshal(data, out)
+	return out
+}
+
+func TestApplyOfAShadowingField(t *testing.T) {
+	for _, how := range []string{"struct", "list"} {
+		t.Run(how, func(t *testing.T) {
+			w := newWorld(t)
+			sch := runtime.NewScheme()
+			sch.AddKnownTypeWithName(testapi.GroupVersion.WithKind("Gadget"), &shadowing{})
+			metav1.AddToGroupVersion(sch, testapi.GroupVersion)
+			c, err := client.New(env.Config(), client.Options{Scheme: sch})
+			w.must(err)
+			s := &shadowing{ObjectMeta: w.named("k")}
+			s.Spec.Value, s.Spec.Tuning = "B", &testapi.Tuning{Weight: 7}
+			if how == "list" {
+				s.Spec.Tags = []string{"a"}
+			}
+			w.must(write.NewClient[*shadowing](c, write.Kind{StatusSubresource: true}).ServerSideApply(w.ctx, s, owner))
+			equal(w, "weight", w.raw("spec", "tuning", "weight"), any(int64(7)))
+		})
+	}
+}
+
+func TestAnUnencodableValueFailsOnlyItsOwnSection(t *testing.T) {
+	both(t, nil, func(w *world, g *gadget) {
+		bad := func(s *spec) { s.Values = &runtime.RawExtension{Raw: []byte("{oops")} }
+		edited := func() *gadget { c := g.DeepCopy(); bad(&c.Spec); return c }
+		for name, err := range map[string]error{
+			"PatchSpec": w.gadgets.PatchSpec(w.ctx, g.DeepCopy(), bad),
+			"Update":    w.gadgets.Update(w.ctx, edited()),
+			"Apply":     w.gadgets.ServerSideApply(w.ctx, edited(), owner),
+		} {
+			if err == nil {
+				w.Errorf("%s: nil", name)
+			}
+		}
+		w.must(w.gadgets.PatchStatus(w.ctx, edited(), phase("x")))
+		w.must(w.gadgets.AddFinalizer(w.ctx, edited(), "a.b/c"))
 	})
 }

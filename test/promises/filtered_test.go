@@ -228,3 +228,29 @@ func TestFilteredWritesToAnOwnObjectWithoutGeneration(t *testing.T) {
 		r.wantPasses(passes)
 	}
 }
+
+func TestFilteredIsLikePlain(t *testing.T) {
+	for name, patch := range map[string]client.Patch{
+		"null metadata": merge(`{"metadata":null,"data":{"b":"2"}}`),
+		"null version":  merge(`{"metadata":{"resourceVersion":null},"data":{"b":"2"}}`),
+		"empty JSON":    client.RawPatch("application/json-patch+json", []byte(`[]`)),
+		"failing test":  client.RawPatch("application/json-patch+json", []byte(`[{"op":"test","path":"/data/a","value":"9"}]`)),
+		"replace":       client.RawPatch("application/strategic-merge-patch+json", []byte(`{"data":{"$patch":"replace","b":"2"}}`)),
+		"YAML":          client.RawPatch("application/apply-patch+yaml", []byte("apiVersion: v1\nkind: ConfigMap\ndata:\n  b: '2'\n")),
+		"flow YAML":     client.RawPatch("application/apply-patch+yaml", []byte("{apiVersion: v1, kind: ConfigMap, data: {b: x}}")),
+		"bad YAML":      client.RawPatch("application/apply-patch+yaml", []byte("a: [")),
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w = w.startQuiet(setup{}).begin().world()
+			try := func(c client.Client, name string) []any {
+				cm := w.child(name, w.stored())
+				w.must(w.other.Create(w.ctx, cm))
+				w.must(w.other.Patch(w.ctx, cm.DeepCopy(), merge(`{"data":{"c":"3"}}`)))
+				err := c.Patch(w.ctx, cm, patch, owner)
+				return []any{err == nil, cm.Data, read(w, name, &corev1.ConfigMap{}).Data}
+			}
+			equal(w, "result", try(write.Filtered(w.ours), "ours"), try(w.other, "plain"))
+		})
+	}
+}

@@ -7,6 +7,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/csaupgrade"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/opsgen/opsgen/internal/testapi/oddapi"
@@ -128,4 +130,14 @@ func TestEmptyingAStructOfAFetchedDeploymentKeepsIt(t *testing.T) {
 		}
 		equal(w, "spec", &read(w, "dep", &appsv1.Deployment{}).Spec, want)
 	})
+}
+
+func TestAnUpdateOfManagedFieldsAloneIsSent(t *testing.T) {
+	w := newWorld(t)
+	g := w.stored()
+	w.must(csaupgrade.UpgradeManagedFields(g, sets.New("other"), string(owner)))
+	plain := g.DeepCopy()
+	w.must(w.other.Update(w.ctx, plain, client.DryRunAll))
+	w.must(w.gadgets.Update(w.ctx, g))
+	equal(w, "owned", ownedBy(w.stored()), ownedBy(plain))
 }

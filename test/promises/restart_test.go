@@ -7,8 +7,10 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/opsgen/opsgen/internal/testapi/ops"
 	"github.com/opsgen/opsgen/runtime/write"
 )
 
@@ -118,4 +120,17 @@ spec:
   selector: {a: "1"}
   outlets: [{name: a}, {name: a, zone: z}]
   steps: [{run: a, tries: 1}]`))
+}
+
+func TestACustomResourceIsNotAssumedToHaveBuiltInDefaults(t *testing.T) {
+	w := newWorld(t)
+	g := func(json string) *gadget {
+		return &gadget{ObjectMeta: w.named("k"), Spec: spec{Values: &runtime.RawExtension{Raw: []byte(json)}}}
+	}
+	c := ops.Gadgets(w.ours)
+	// As before a restart.
+	w.must(w.other.Patch(w.ctx, g("{}"), client.RawPatch("application/apply-patch+yaml",
+		[]byte(`{"apiVersion":"test.opsgen.example/v1","kind":"Gadget","metadata":{"name":"k"},"spec":{"values":{"volumeClaimTemplates":[{"spec":{"a":1}}]}}}`)), owner))
+	w.must(c.ServerSideApply(w.ctx, g(`{"volumeClaimTemplates":[{"spec":{"a":1,"volumeMode":"Filesystem"}}]}`), owner))
+	w.wantWrites(200)
 }

@@ -7,6 +7,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/opsgen/opsgen/internal/testapi"
 	"github.com/opsgen/opsgen/internal/testapi/ops"
@@ -167,4 +168,15 @@ func TestCommitOfSpecAndStatusWakes(t *testing.T) {
 	r.must(tracked.Commit(p.ctx))
 	p.end()
 	r.wantPasses(1)
+}
+
+func TestRemovingAStructThatAnotherAddedToIsAConflict(t *testing.T) {
+	w := newWorld(t)
+	c := write.Unstructured(w.ours, testapi.GroupVersion.WithKind("Gadget"))
+	w.foreignStatus(`{"count":1,"detail":{"total":1}}`)
+	u := fetch(w, c, "k")
+	tracked := c.Track(u)
+	unstructured.RemoveNestedField(u.Object, "status", "detail")
+	w.foreignStatus(`{"detail":{"note":"n"}}`)
+	w.wantConflict(tracked.Commit(w.ctx))
 }

@@ -79,3 +79,98 @@ func TestApplyingAnObjectFromALossyCacheKeepsWhatItHides(t *testing.T) {
 	w.must(pumps(w.ours).ServerSideApply(w.ctx, p, owner))
 	equal(w, "spec", read(w, "p", &pump{}).Spec, want)
 }
+
+func TestApplyKeepsWhatIsHiddenInsideAnOwnedValue(t *testing.T) {
+	t.Run("redacted secret", func(t *testing.T) {
+		w := newWorld(t)
+		w.must(ops.Secrets(w.other).ServerSideApply(w.ctx, &corev1.Secret{ObjectMeta: w.controlled("s"), StringData: map[string]string{"pw": "x"}}, owner))
+		w = w.startQuiet(hiding(owning(&corev1.Secret{}), func(s *corev1.Secret) {
+			for k := range s.Data {
+				s.Data[k] = []byte{}
+			}
+		})).begin().world()
+		s := fetch(w, ops.Secrets(w.ours), "s")
+		s.Labels = map[string]string{"a": "b"}
+		w.keptOrRefused(ops.Secrets(w.ours).ServerSideApply(w.ctx, s, owner))
+		equal(w, "pw", string(read(w, "s", &corev1.Secret{}).Data["pw"]), "x")
+	})
+	t.Run("member of an atomic list's item", func(t *testing.T) {
+		w := newWorld(t)
+		w.must(pumps(w.other).ServerSideApply(w.ctx, &pump{ObjectMeta: w.controlled("p"), Spec: oddapi.PumpSpec{Steps: []oddapi.Step{{Run: "long script"}}}}, owner))
+		w = w.startQuiet(hiding(owning(&pump{}), func(p *pump) { p.Spec.Steps[0].Run = "" })).begin().world()
+		p := fetch(w, pumps(w.ours), "p")
+		p.Spec.Note = "edited"
+		w.keptOrRefused(pumps(w.ours).ServerSideApply(w.ctx, p, owner))
+		equal(w, "run", read(w, "p", &pump{}).Spec.Steps[0].Run, "long script")
+	})
+	t.Run("append to another's hidden list", func(t *testing.T) {
+		w := newWorld(t)
+		w.must(w.other.Create(w.ctx, &pump{ObjectMeta: w.controlled("p"), Spec: oddapi.PumpSpec{Steps: []oddapi.Step{{Run: "hidden"}}}}))
+		w = w.startQuiet(hiding(owning(&pump{}), func(p *pump) { p.Spec.Steps = nil })).begin().world()
+		p := fetch(w, pumps(w.ours), "p")
+		p.Spec.Steps = append(p.Spec.Steps, oddapi.Step{Run: "new"})
+		w.keptOrRefused(pumps(w.ours).ServerSideApply(w.ctx, p, owner))
+		equal(w, "first step", read(w, "p", &pump{}).Spec.Steps[0].Run, "hidden")
+	})
+}
+
+func TestLiveObjectRestoresNoHiddenAnnotation(t *testing.T) {
+	w := newWorld(t)
+	w.foreign(`{"metadata":{"annotations":{"hidden":"x","shown":"y"}}}`)
+	r := w.startQuiet(setup{manager: hideAnnotation})
+	p := r.begin()
+	defer p.end()
+	g := &gadget{}
+	w.must(r.mgr.GetAPIReader().Get(p.ctx, w.key, g))
+	w.foreign(`{"metadata":{"annotations":{"hidden":null}}}`)
+	w.wantConflict(w.gadgets.Patch(p.ctx, g, func(g *gadget) { g.Labels = map[string]string{"a": "b"} }))
+	equal(w, "annotations", w.stored().Annotations, map[string]string{"shown": "y"})
+}
+
+func TestPatchKeepsWhatTheCacheRedacts(t *testing.T) {
+	for _, how := range []string{"unwatched, in a pass", "outside a pass", "Commit"} {
+		t.Run(how, func(t *testing.T) {
+			w := newWorld(t)
+			w.must(w.other.Create(w.ctx, &corev1.Secret{ObjectMeta: w.named("s"), StringData: map[string]string{"pw": "x"}}))
+			r := w.startQuiet(hiding(setup{}, func(s *corev1.Secret) {
+				for k := range s.Data {
+					s.Data[k] = []byte("redacted")
+				}
+			}))
+			if how != "outside a pass" {
+				w = r.begin().world()
+			}
+			secrets := ops.Secrets(w.ours)
+			s := fetch(w, secrets, "s")
+			label := func(s *corev1.Secret) { s.Labels = map[string]string{"a": "b"} }
+			if how == "Commit" {
+				tracked := secrets.Track(s)
+				label(s)
+				w.must(tracked.Commit(w.ctx))
+			} else {
+				w.must(secrets.Patch(w.ctx, s, label))
+			}
+			equal(w, "pw", string(read(w, "s", &corev1.Secret{}).Data["pw"]), "x")
+		})
+	}
+}
+
+func TestACachedObjectLosesNothingThroughADirectClient(t *testing.T) {
+	for _, how := range []string{"Patch", "Commit"} {
+		t.Run(how, func(t *testing.T) {
+			w := newWorld(t)
+			w.must(w.other.Create(w.ctx, &corev1.Secret{ObjectMeta: w.named("s"), StringData: map[string]string{"pw": "x"}}))
+			w = w.startQuiet(hiding(setup{}, func(s *corev1.Secret) { s.Data = nil })).begin().world()
+			s, direct := fetch(w, ops.Secrets(w.ours), "s"), ops.Secrets(w.direct(env.Config()))
+			label := func(s *corev1.Secret) { s.Labels = map[string]string{"a": "b"} }
+			if how == "Commit" {
+				tracked := direct.Track(s)
+				label(s)
+				w.must(tracked.Commit(w.ctx))
+			} else {
+				w.wantConflict(direct.Patch(w.ctx, s, label))
+			}
+			equal(w, "pw", string(read(w, "s", &corev1.Secret{}).Data["pw"]), "x")
+		})
+	}
+}

@@ -1,8 +1,10 @@
 package promises
 
 import (
+	"maps"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -91,4 +93,53 @@ func TestUnstructuredStatusThatIsNoSubresource(t *testing.T) {
 	w.setField("open", "status", "position")(u)
 	w.must(c.Update(w.ctx, u))
 	equal(w, "position", read(w, "v", &oddapi.Valve{}).Status.Position, "open")
+}
+
+func looseCore(w *world, kind, name string) (write.UnstructuredClient, *unstructured.Unstructured) {
+	gvk, u := corev1.SchemeGroupVersion.WithKind(kind), &unstructured.Unstructured{}
+	u.SetGroupVersionKind(gvk)
+	u.SetNamespace(w.ns)
+	u.SetName(name)
+	return write.Unstructured(w.ours, gvk), u
+}
+
+func TestAnAnnotationThatIsNoStringIsRefused(t *testing.T) {
+	for _, how := range []string{"Patch", "Apply"} {
+		t.Run(how, func(t *testing.T) {
+			w := newWorld(t)
+			c, u := looseCore(w, "ConfigMap", "c")
+			u.SetAnnotations(map[string]string{"keep": "x"})
+			w.must(c.ServerSideApply(w.ctx, u.DeepCopy(), owner))
+			bad := func(u *unstructured.Unstructured) {
+				w.must(unstructured.SetNestedField(u.Object, true, "metadata", "annotations", "scrape"))
+			}
+			var err error
+			if how == "Patch" {
+				err = c.Patch(w.ctx, fetch(w, c, "c"), bad)
+			} else {
+				bad(u)
+				err = c.ServerSideApply(w.ctx, u, owner)
+			}
+			if err == nil {
+				t.Errorf("nil error; annotations are %v", read(w, "c", &corev1.ConfigMap{}).Annotations)
+			}
+		})
+	}
+}
+
+func TestOddStringDataIsTakenAsByThePlainClient(t *testing.T) {
+	for name, members := range map[string]map[string]any{
+		"number":    {"stringData": map[string]any{"port": int64(5432)}},
+		"null data": {"data": nil, "stringData": map[string]any{"port": "5432"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			c, u := looseCore(w, "Secret", "s")
+			maps.Copy(u.Object, members)
+			_, plain := plainApply(w, u)
+			if err := c.ServerSideApply(w.ctx, u, owner); (err == nil) != (plain == nil) {
+				t.Errorf("plain: %v; ours: %v, data %v", plain, err, u.Object["data"])
+			}
+		})
+	}
 }

@@ -1,6 +1,7 @@
 package fields
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -8,7 +9,8 @@ import (
 
 // Holds reports whether applying body would provably change nothing: its owner
 // manages exactly the fields in body, and stored has the same values there.
-func Holds(body, stored Value, owned Set) bool {
+// builtIn says that the kind is one of kube-apiserver's own, whose defaults are known.
+func Holds(body, stored Value, owned Set, builtIn bool) bool {
 	wanted := owned.contents(body)
 	if len(wanted) != len(owned.inside) {
 		return false
@@ -19,8 +21,8 @@ func Holds(body, stored Value, owned Set) bool {
 			continue
 		}
 		set, has := owned.inside[c.step]
-		if !has || set.inside != nil && !Holds(wanted[0].value, c.value, set) ||
-			set.inside == nil && !equalBut(atomicDefaults[c.step], wanted[0].value, c.value) {
+		if !has || set.inside != nil && !Holds(wanted[0].value, c.value, set, builtIn) ||
+			set.inside == nil && !sameAtom(c.step, wanted[0].value, c.value, builtIn) {
 			return false
 		}
 		wanted = wanted[1:]
@@ -37,12 +39,12 @@ var atomicDefaults = map[string]Tree{
 	},
 }
 
-// equalBut is [Equal], except that one side may lack a member whose value is its default.
-func equalBut(defaults Tree, a, b Value) bool {
+// sameAtom is [Equal], except that one side may lack a member whose value is its default.
+func sameAtom(step string, a, b Value, builtIn bool) bool {
 	return !slices.ContainsFunc(appendChanges(nil, "", a, b), func(c Change) bool {
-		value, known := defaults[c.Path[strings.LastIndexByte(c.Path, '.')+1:]]
+		value, known := atomicDefaults[step][c.Path[strings.LastIndexByte(c.Path, '.')+1:]]
 		defaulted := unset(c.old) && Equal(c.new, value) || unset(c.new) && Equal(c.old, value)
-		return !known || !defaulted
+		return !builtIn || !known || !defaulted
 	})
 }
 
@@ -50,8 +52,8 @@ func equalBut(defaults Tree, a, b Value) bool {
 // what is ours already and what was edited. The server's defaults and other
 // writers' fields go. all is the fields of every manager.
 func Claims(body, stored Value, ours, all Set) Value {
-	if all.inside == nil || isObject(body) != isObject(stored) || unset(body) || unset(stored) {
-		return body // it is atomic, or new
+	if all.inside == nil || isObject(body) != isObject(stored) || !isObject(body) && !all.keepsOrder(body, stored) {
+		return body // it is atomic or new, or only the whole of it can say its order
 	}
 	before, members, items := Tree{}, Tree{}, []Value{}
 	for _, c := range all.contents(stored) {
@@ -80,6 +82,21 @@ func Claims(body, stored Value, ours, all Set) Value {
 		return members
 	}
 	return items
+}
+
+// keepsOrder reports whether list has stored's items in their order, each once, and any new ones last.
+func (s Set) keepsOrder(list, stored Value) bool {
+	old, edited := s.contents(stored), s.contents(list)
+	position := map[string]int{}
+	for i, c := range slices.Concat(old, edited) {
+		position[c.step] = cmp.Or(position[c.step], i+1)
+	}
+	for i := 1; i < len(edited); i++ {
+		if position[edited[i].step] <= position[edited[i-1].step] {
+			return false
+		}
+	}
+	return len(old) > 0 && len(edited) > 0
 }
 
 // Shows reports whether value has every field of the set.

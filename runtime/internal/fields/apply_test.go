@@ -52,7 +52,7 @@ func TestHolds(t *testing.T) {
 		"a key with a default":       {`{l: [{port: 80}]}`, `{l: [{port: 80, protocol: TCP}]}`, ownsPort, true},
 		"a known atomic default":     {`{fieldRef: {fieldPath: a}}`, `{fieldRef: {fieldPath: a, apiVersion: v1}}`, `{"f:fieldRef": {}}`, true},
 	} {
-		equal(t, name, fields.Holds(tree(t, c.body), tree(t, c.stored), managed(t, c.owned)), c.want)
+		equal(t, name, fields.Holds(tree(t, c.body), tree(t, c.stored), managed(t, c.owned), true), c.want)
 	}
 }
 
@@ -61,6 +61,9 @@ func TestClaims(t *testing.T) {
 		"ours, and no default or field of theirs": {`{a: 1, b: 1, c: 1}`, `{a: 1, b: 1, c: 1}`, ownsA, `{"f:b": {}}`, `{a: 1}`},
 		"an edit to theirs":                       {`{a: 1, b: 2}`, `{a: 1, b: 1}`, ownsA, `{"f:b": {}}`, `{a: 1, b: 2}`},
 		"our item, without its default":           {`{l: [{port: 80, protocol: TCP}]}`, `{l: [{port: 80, protocol: TCP}]}`, ownsPort, `{}`, `{l: [{port: 80}]}`},
+		"a new order takes the whole list":        {`{l: [{name: b}, {name: a}]}`, twoItems, `{}`, ownsItems, `{l: [{name: b}, {name: a}]}`},
+		"so does a new first item":                {`{l: [{name: c}, {name: a}]}`, twoItems, `{}`, ownsItems, `{l: [{name: c}, {name: a}]}`},
+		"a new last item goes alone":              {`{l: [{name: a}, {name: c}]}`, twoItems, `{}`, ownsItems, `{l: [{name: c}]}`},
 		"an edit to their item keeps its key":     {`{l: [{name: a}, {name: b, v: 1}]}`, twoItems, `{}`, ownsItems, `{l: [{name: b, v: 1}]}`},
 	} {
 		equal(t, name, fields.Claims(tree(t, c.edited), tree(t, c.stored), managed(t, c.ours), managed(t, c.ours, c.theirs)).(fields.Tree), tree(t, c.want))

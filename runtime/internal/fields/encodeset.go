@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -28,34 +29,39 @@ func dropUnset(v reflect.Value, encoded Value) {
 		return
 	}
 	switch {
-	case isList:
-		for i, item := range items {
-			dropUnset(v.Index(i), item)
+	case isList && (v.Kind() == reflect.Slice || v.Kind() == reflect.Array):
+		for i := range min(len(items), v.Len()) {
+			dropUnset(v.Index(i), items[i])
 		}
 	case v.Kind() == reflect.Map && v.Type().Key().Kind() == reflect.String:
 		for key, value := range v.Seq2() {
 			dropUnset(value, tree[key.String()])
 		}
 	case v.Kind() == reflect.Struct:
-		for field, value := range v.Fields() {
-			dropUnsetField(field, value, tree)
-		}
+		dropUnsetFields(v, tree, nil)
 	}
 }
 
-func dropUnsetField(field reflect.StructField, v reflect.Value, tree Tree) {
-	if inlined(field) {
-		dropUnset(v, tree)
-		return
+// dropUnsetFields handles a struct, which may be embedded in others. Their fields' names are taken.
+func dropUnsetFields(v reflect.Value, tree Tree, taken []string) {
+	var embedded []reflect.Value
+	for field, value := range v.Fields() {
+		name := cmp.Or(jsonName(field), field.Name)
+		encoded, present := tree[name]
+		if inlined(field) {
+			embedded = append(embedded, reflect.Indirect(value))
+		} else if present && (field.IsExported() || field.Anonymous) && !slices.Contains(taken, name) {
+			taken = append(taken, name)
+			dropUnset(value, encoded)
+			optional := value.Kind() == reflect.Struct && strings.Contains(field.Tag.Get("json"), ",omit")
+			if encoded == nil || optional && (value.IsZero() || Equal(encoded, Tree{})) {
+				delete(tree, name)
+			}
+		}
 	}
-	name := cmp.Or(jsonName(field), field.Name)
-	encoded, present := tree[name]
-	if !present || !field.IsExported() && !field.Anonymous {
-		return
-	}
-	dropUnset(v, encoded)
-	optional := v.Kind() == reflect.Struct && strings.Contains(field.Tag.Get("json"), ",omit")
-	if encoded == nil || optional && (v.IsZero() || Equal(encoded, Tree{})) {
-		delete(tree, name)
+	for _, inner := range embedded {
+		if inner.IsValid() {
+			dropUnsetFields(inner, tree, taken)
+		}
 	}
 }

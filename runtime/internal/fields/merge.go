@@ -22,26 +22,16 @@ func Merge(base, mine, theirs client.Object, sections window.Sections) (client.O
 	if contested == 0 {
 		return merged, nil
 	}
-	tree, conflict := MergeTrees(Encode(base, contested), Encode(mine, contested), Encode(theirs, contested))
-	if conflict != nil && mine.GetResourceVersion() != "" {
-		return nil, conflict
+	var both conflicts
+	tree := both.mergeObjects("", Encode(base, contested), Encode(mine, contested), Encode(theirs, contested))
+	if len(both) > 0 && mine.GetResourceVersion() != "" {
+		return nil, fmt.Errorf("another writer changed %s too", strings.TrimPrefix(both[0], "."))
 	}
 	decoded, err := Decode(tree, mine)
 	return With(merged, decoded, contested), err
 }
 
-// MergeTrees is [Merge] for JSON. Where both sides changed a field, the tree has
-// mine, and the error names the field.
-func MergeTrees(base, mine, theirs Tree) (Tree, error) {
-	var both conflicts
-	merged := both.mergeObjects("", base, mine, theirs)
-	if len(both) > 0 {
-		return merged, fmt.Errorf("another writer changed %s too", strings.TrimPrefix(both[0], "."))
-	}
-	return merged, nil
-}
-
-// conflicts collects the paths that both sides changed.
+// conflicts collects the paths that both sides changed. The merge takes mine there.
 type conflicts []string
 
 func (c *conflicts) at(path string, mine Value) Value {
@@ -53,12 +43,14 @@ func (c *conflicts) at(path string, mine Value) Value {
 func (c *conflicts) merge(path string, base, mine, theirs Value, whole bool) (merged Value) {
 	trees, areTrees := all[Tree](base, mine, theirs)
 	lists, areLists := all[[]Value](base, mine, theirs)
+	// What the other side added may be half a struct, unless it is a label or an annotation.
+	removed := !unset(base) && (unset(mine) || unset(theirs)) && !strings.HasPrefix(path, ".metadata.")
 	switch {
 	case Equal(mine, base):
 		return theirs
 	case Equal(theirs, base), Equal(theirs, mine):
 		return mine
-	case areTrees && !whole:
+	case areTrees && !whole && !removed:
 		merged = c.mergeObjects(path, trees[0], trees[1], trees[2])
 	case areLists:
 		merged = c.mergeLists(path, lists[0], lists[1], lists[2])
@@ -104,8 +96,7 @@ func (c *conflicts) mergeLists(path string, base, mine, theirs []Value) Value {
 	onlyMine := slices.DeleteFunc(ids(mine, key), func(name string) bool { return theirItems[name] != nil })
 	for _, name := range slices.Concat(ids(theirs, key), onlyMine) {
 		// Half of each writer's condition or owner reference would be one that neither wrote.
-		// Nor can an item that one side removed hold what the other added to it.
-		whole := key != "name" || myItems[name] == nil || theirItems[name] == nil
+		whole := key != "name"
 		if item := c.merge(path+"["+name+"]", member(baseItems, name), member(myItems, name), member(theirItems, name), whole); !unset(item) {
 			merged = append(merged, item)
 		}

@@ -44,7 +44,7 @@ func Diff(before, after, stored Tree, builtIn bool) (patch Patch, ok bool) {
 		ok = patch.guarded("", before, after, builtIn)
 		return patch, ok && len(patch) <= MaxOperations
 	}
-	want := overlay(stored, before, after).(Tree)
+	want := Overlay(stored, before, after).(Tree)
 	patch.replaceMembers("", stored, want)
 	return patch, true
 }
@@ -99,9 +99,9 @@ func (p *Patch) guarded(parent string, from, to Tree, literal bool) bool {
 	return true
 }
 
-// overlay makes the edits from before to after in stored, and so keeps what
+// Overlay makes the edits from before to after in stored, and so keeps what
 // stored has beyond before: fields that the Go type lacks, and explicit zeros.
-func overlay(stored, before, after Value) Value {
+func Overlay(stored, before, after Value) Value {
 	if Equal(before, after) {
 		return stored
 	}
@@ -110,7 +110,7 @@ func overlay(stored, before, after Value) Value {
 		beforeTree, _ := before.(Tree)
 		out := maps.Clone(storedTree)
 		for _, name := range names(beforeTree, afterTree) {
-			setMember(out, name, overlay(member(storedTree, name), member(beforeTree, name), member(afterTree, name)))
+			setMember(out, name, Overlay(member(storedTree, name), member(beforeTree, name), member(afterTree, name)))
 		}
 		return out
 	}
@@ -123,7 +123,7 @@ func overlay(stored, before, after Value) Value {
 	out := slices.Clone(afterItems)
 	for j, i := range pair(beforeItems, afterItems) {
 		if i >= 0 {
-			out[j] = overlay(storedItems[i], beforeItems[i], afterItems[j])
+			out[j] = Overlay(storedItems[i], beforeItems[i], afterItems[j])
 		}
 	}
 	return out

@@ -55,11 +55,32 @@ func With(obj, other client.Object, sections window.Sections) client.Object {
 	copyMember(out, obj, "metadata")
 	copyMember(out, source(window.Status), "status")
 	if sections&window.Metadata != 0 {
-		out.SetGenerateName(other.GetGenerateName())
-		out.SetLabels(other.GetLabels())
-		out.SetAnnotations(other.GetAnnotations())
-		out.SetFinalizers(other.GetFinalizers())
-		out.SetOwnerReferences(other.GetOwnerReferences())
+		copyEditable(out, other)
+	}
+	return out
+}
+
+func copyEditable(dst, src client.Object) {
+	// The getters of an unstructured object drop all its labels if one is no string, which the server should refuse.
+	if u, ok := dst.(*unstructured.Unstructured); ok {
+		to, _ := u.Object["metadata"].(Tree)
+		from, _ := src.(*unstructured.Unstructured).Object["metadata"].(Tree)
+		u.Object["metadata"] = withEditable(to, from)
+		return
+	}
+	dst.SetGenerateName(src.GetGenerateName())
+	dst.SetLabels(src.GetLabels())
+	dst.SetAnnotations(src.GetAnnotations())
+	dst.SetFinalizers(src.GetFinalizers())
+	dst.SetOwnerReferences(src.GetOwnerReferences())
+}
+
+// withEditable returns a copy of metadata that has the editable members of other.
+func withEditable(metadata, other Tree) Tree {
+	out := Tree{}
+	maps.Copy(out, metadata)
+	for _, name := range editable {
+		setMember(out, name, member(other, name))
 	}
 	return out
 }
@@ -123,11 +144,7 @@ func Select(tree Tree, sections window.Sections) Tree {
 	}
 	if sections&window.Metadata != 0 {
 		all, _ := tree["metadata"].(Tree)
-		metadata := Tree{}
-		for _, name := range editable {
-			setMember(metadata, name, member(all, name))
-		}
-		out["metadata"] = metadata
+		out["metadata"] = withEditable(nil, all)
 	}
 	return out
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/opsgen/opsgen/runtime/internal/fields"
 	"github.com/opsgen/opsgen/runtime/internal/filter"
+	"github.com/opsgen/opsgen/runtime/internal/memory"
 	"github.com/opsgen/opsgen/runtime/window"
 )
 
@@ -30,44 +31,61 @@ func (t Target) Find(ctx context.Context, obj, saved client.Object) (Copy, Ances
 	if err != nil || obj.GetResourceVersion() == "" {
 		return stored, Ancestor{Object: fields.Blank(obj)}, err
 	}
-	candidates := t.versions(obj, stored)
 	tracked := saved != nil && SameState(saved, obj)
-	if tracked && len(candidates) == 0 {
-		return stored, Ancestor{Object: saved}, nil
-	} else if tracked {
+	if tracked {
 		obj = saved // with fewer edits, it shows better where it came from
 	}
-	best := nearest(obj, candidates)
-	// What a cached object lacks may have been hidden by a transform, not deleted
-	// by the caller. The cache that it came from knows.
-	mayBeCutDown := func(sections window.Sections) bool {
-		return FromCache(obj) && slices.ContainsFunc(fields.Changes(cmp.Or(best.Object, stored.Object), obj, sections), fields.Change.Removes)
-	}
-	if (best.Object == nil || best.Client != nil) && mayBeCutDown(window.Whole) {
-		// If the caller set TypeMeta by hand, there may be no informer, and no right to start one.
-		ctx, cancel := context.WithTimeout(ctx, time.Second)
-		defer cancel()
-		if view := t.Stub(); t.fromClient(ctx, view) == nil && sameVersion(view, obj) {
-			best = nearest(obj, append(candidates, filter.Version{Object: view}))
-		}
-	}
+	best := t.origin(ctx, obj, stored)
 	switch {
-	case best.Object != nil && best.Client == nil && !FromCache(obj) && !tracked && SameState(stored.Object, obj):
-		// obj is like the cache's copy, and yet may come from the server, with what the cache hides removed since.
-		hidden := fields.Changed(best.Object, stored.Object, window.Whole)
-		return stored, Ancestor{Object: stored.Object, Unknown: hidden}, nil
-	case best.Object != nil:
+	case best.Object != nil && (best.Client != nil || FromCache(obj) || len(obj.GetManagedFields()) == 0):
 		return stored, Ancestor{Object: best.Object}, nil
+	case tracked:
+		return stored, Ancestor{Object: saved}, nil
+	case best.Object == nil:
+		return stored, infer(obj, stored.Object), nil
 	}
-	// All that is left is to infer what can be from a later version.
-	a := Ancestor{Object: stored.Object, Unknown: fields.Changed(obj, stored.Object, window.Whole)}
-	if obj.GetGeneration() != 0 && obj.GetGeneration() == stored.Object.GetGeneration() && !mayBeCutDown(window.Spec) {
+	// obj is nearest to the cache's copy, and yet may come from the server. Then what
+	// the cache hides would pass for an edit, or its removal for none.
+	full := obj
+	if sameVersion(stored.Object, obj) {
+		full = stored.Object
+	}
+	unknown := fields.Changed(best.Object, full, window.Whole)
+	return stored, Ancestor{Object: fields.With(best.Object, stored.Object, unknown), Unknown: unknown}, nil
+}
+
+// origin returns the copy that obj came from, or none.
+func (t Target) origin(ctx context.Context, obj client.Object, stored Copy) filter.Version {
+	candidates := t.versions(obj, stored)
+	best := nearest(obj, candidates)
+	if best.Object != nil && best.Client == nil || !FromCache(obj) || fields.Changed(cmp.Or(best.Object, stored.Object), obj, window.Whole) == 0 {
+		return best
+	}
+	// What looks like an edit may be a cache transform's doing. The cache that obj came from knows.
+	// If the caller set TypeMeta by hand, there may be no informer, and no right to start one.
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if view := t.Stub(); t.fromClient(ctx, view) == nil && FromCache(view) && sameVersion(view, obj) {
+		return nearest(obj, append(candidates, filter.Version{Object: view}))
+	}
+	// A copy that was read only just now is not what obj came from, unless an apply left both.
+	applied := slices.ContainsFunc(memory.Of(t.Name, obj.GetUID()).Applies, func(a memory.Applied) bool { return a.Version == obj.GetResourceVersion() })
+	if stored.Source == Server && best.Object == stored.Object && !stored.Fake && !applied {
+		return filter.Version{}
+	}
+	return best
+}
+
+// infer returns what a later version shows of obj's ancestor.
+func infer(obj, stored client.Object) Ancestor {
+	a := Ancestor{Object: stored, Unknown: fields.Changed(obj, stored, window.Whole)}
+	if obj.GetGeneration() != 0 && obj.GetGeneration() == stored.GetGeneration() && !FromCache(obj) {
 		a.Unknown &^= window.Spec
 	}
-	if a.Unknown&window.Status != 0 && len(obj.GetManagedFields()) > 0 && !StatusWritten(obj) && StatusWritten(stored.Object) {
+	if a.Unknown&window.Status != 0 && len(obj.GetManagedFields()) > 0 && !StatusWritten(obj) && StatusWritten(stored) {
 		a.Object, a.Unknown = fields.With(a.Object, fields.Blank(obj), window.Status), a.Unknown&^window.Status
 	}
-	return stored, a, nil
+	return a
 }
 
 // StatusWritten reports whether managedFields show a write to the status subresource.
