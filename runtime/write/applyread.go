@@ -24,7 +24,7 @@ func (a applying) runOnRead(ctx context.Context, obj client.Object) (res record.
 		return res, base, err
 	}
 	// Repeating the last apply needs no lock, and undoes any drift.
-	if a.repeats(obj) {
+	if a.repeats(obj, base) {
 		base = lookup.Ancestor{Object: fields.With(base.Object, obj, a.sections), Unknown: base.Unknown &^ a.sections}
 		if ours, ok := a.owned(obj); ok && fields.Shows(a.body, ours) {
 			a.body, a.required = fields.Claims(a.body, a.body, ours, a.allOwned(obj)).(fields.Tree), a.Stub()
@@ -32,7 +32,7 @@ func (a applying) runOnRead(ctx context.Context, obj client.Object) (res record.
 			res, err = a.run(ctx, stored)
 			return res, base, err
 		}
-		// Only the server's copy can show what the owner manages.
+		// Only the server's copy can show what the owner manages. base is now obj, so runEdits finds no edit.
 		if stored, err = a.Live(ctx); err != nil {
 			return res, base, err
 		}
@@ -41,33 +41,52 @@ func (a applying) runOnRead(ctx context.Context, obj client.Object) (res record.
 	return res, base, err
 }
 
-// repeats reports whether obj is as the owner's last apply left it, in its values and in which of them are the owner's.
-func (a applying) repeats(obj client.Object) bool {
+// repeats reports whether obj is as the owner's last apply left it. Equal values
+// do not show that: the caller may have edited a later version back to them.
+func (a applying) repeats(obj client.Object, base lookup.Ancestor) bool {
 	last, now := a.last(obj.GetUID()), a.describe(obj)
-	return last.State == now.State && (last.Version == now.Version || len(obj.GetManagedFields()) > 0 && last.Fields == now.Fields)
+	sections := a.reach(obj)
+	if last.State != now.State || last.AssumedStatus != now.AssumedStatus && sections != a.sections {
+		return false
+	}
+	if last.Version == now.Version {
+		return true
+	}
+	// A write to another section has moved the version, or obj was read since.
+	return len(obj.GetManagedFields()) > 0 && last.AllFields == now.AllFields && fields.Changed(base.Object, obj, sections&^base.Unknown) == 0
+}
+
+// reach returns the sections that the apply may store. An assumed status
+// subresource is among them until obj shows a write to it.
+func (a applying) reach(obj client.Object) window.Sections {
+	if lookup.StatusWritten(obj) {
+		return a.sections
+	}
+	return a.sections | a.maybeStatus()
 }
 
 // runEdits applies what the owner manages in stored, and the edits from base to obj:
 // no default, and no field of another's.
 func (a applying) runEdits(ctx context.Context, obj client.Object, base lookup.Ancestor, stored lookup.Copy) (none record.Response, _ error) {
-	want, err := fields.Merge(base.Object, obj, stored.Object, a.sections)
-	if err != nil || !a.mayGoOnTop(obj, base, stored.Object) {
+	sections := a.reach(stored.Object)
+	want, err := fields.Merge(base.Object, obj, stored.Object, sections)
+	if err != nil || base.Unknown&sections != 0 || !a.mayGoOnTop(obj, base, stored.Object) {
 		return none, final{a.conflict(errApplyFresh)}
 	}
 	// Leaving out a field that we own would remove it, and only the server's JSON is sure to show them all.
 	if stored.Raw == nil {
 		controlled := a.parent == nil || metav1.IsControlledBy(obj, a.parent)
-		if controlled && !a.alwaysSend && a.takeOver == nil && fields.Changed(obj, stored.Object, a.sections) == 0 {
+		if controlled && !a.alwaysSend && a.takeOver == nil && fields.Changed(obj, stored.Object, sections) == 0 {
 			return a.skip(ctx, stored)
 		}
-		return none, errReadLive
+		return none, errReadLive // retry calls again, with that
 	}
 	before, errBefore := a.encode(stored.Object)
 	after, errAfter := a.encode(want)
 	if err := errors.Join(errBefore, errAfter); err != nil {
 		return none, err
 	}
-	raw := fields.Select(stored.Raw, a.sections)
+	raw := fields.Select(stored.Raw, sections)
 	a.body, a.required = fields.Overlay(raw, before, after).(fields.Tree), stored.Object
 	if ours, ok := a.owned(stored.Object); ok {
 		if fields.Empties(fields.Select(a.body, window.Spec|window.Status), ours) {
@@ -78,15 +97,17 @@ func (a applying) runEdits(ctx context.Context, obj client.Object, base lookup.A
 	return a.run(ctx, stored)
 }
 
-// mayGoOnTop reports whether obj's edits may be applied to stored. That must be obj's version,
-// unless the owner's own apply put the version into obj, and nobody has changed the owner's fields since.
+// mayGoOnTop reports whether obj's edits may be applied to stored.
 func (a applying) mayGoOnTop(obj client.Object, base lookup.Ancestor, stored client.Object) bool {
-	version, last := obj.GetResourceVersion(), a.last(obj.GetUID())
+	if obj.GetResourceVersion() == stored.GetResourceVersion() || a.outlivesSpecEdit(obj, base, stored) {
+		return true
+	}
+	// A version that the owner's own apply put into obj is no precondition, unless someone has changed the owner's fields since.
 	ownVersion := slices.ContainsFunc(memory.Of(a.Name, obj.GetUID()).Applies, func(applied memory.Applied) bool {
-		return applied.Owner == a.owner && applied.Version == version
+		return applied.Owner == a.owner && applied.Version == obj.GetResourceVersion()
 	})
-	return base.Unknown&a.sections == 0 && (version == stored.GetResourceVersion() || a.outlivesSpecEdit(obj, base, stored) ||
-		ownVersion && (last.Owner == "" || last.Fields == a.describe(stored).Fields))
+	last := a.last(obj.GetUID())
+	return ownVersion && (last.Owner == "" || last.Fields == a.describe(stored).Fields)
 }
 
 // allOwned returns every manager's fields. Those of another API version have another schema.

@@ -57,12 +57,21 @@ func (a applying) last(uid types.UID) memory.Applied {
 
 // describe returns what to remember of the apply, now that obj shows it.
 func (a applying) describe(obj client.Object) memory.Applied {
-	applied := memory.Applied{Owner: a.owner, Status: a.Intent.Status(), Version: obj.GetResourceVersion(), Body: a.hash}
-	applied.State = fields.Hash(fields.Only(obj, a.sections))
-	if applied.Fields = a.last(obj.GetUID()).Fields; len(obj.GetManagedFields()) > 0 {
-		applied.Fields = fields.Hash(a.entry(obj).FieldsV1)
+	applied := a.last(obj.GetUID()) // for its fields, if a cache has stripped obj's
+	applied.Owner, applied.Status, applied.Version, applied.Body = a.owner, a.Intent.Status(), obj.GetResourceVersion(), a.hash
+	applied.State, applied.AssumedStatus = fields.Hash(fields.Only(obj, a.sections)), fields.Hash(fields.Only(obj, a.maybeStatus()))
+	if entries := obj.GetManagedFields(); len(entries) > 0 {
+		otherSection := func(e metav1.ManagedFieldsEntry) bool { return (e.Subresource == "status") != a.Intent.Status() }
+		applied.Fields = fields.HashEntries(a.entry(obj))
+		applied.AllFields = fields.HashEntries(slices.DeleteFunc(slices.Clone(entries), otherSection)...)
 	}
 	return applied
+}
+
+// setsStatus reports whether there is any status in the body.
+func (a applying) setsStatus() bool {
+	status, _ := a.body["status"].(fields.Tree)
+	return len(status) > 0
 }
 
 // holds reports whether the apply would change nothing in a stored object.
@@ -77,7 +86,8 @@ func (a applying) holds(stored lookup.Copy) bool {
 		if last.Body != a.hash || last.Version == obj.GetResourceVersion() {
 			return last.Body == a.hash
 		}
-		if now := a.describe(obj); now.State == last.State && now.Fields == last.Fields {
+		now := a.describe(obj)
+		if now.State == last.State && now.Fields == last.Fields && (now.AssumedStatus == last.AssumedStatus || !a.setsStatus()) {
 			return true
 		}
 	}
@@ -100,7 +110,7 @@ func (a applying) finish(ctx context.Context, res record.Response) (_ record.Res
 	if last := a.last(res.Object.GetUID()); last.Version == res.Object.GetResourceVersion() && last.Body == a.hash {
 		return res, nil
 	}
-	if status, _ := a.body["status"].(fields.Tree); len(status) > 0 && a.sections == window.Whole {
+	if a.setsStatus() && a.sections == window.Whole {
 		if owned, ok := a.owned(res.Object); ok && !owned.HasStatus() {
 			return res, a.Errorf("%w", errStatusIgnored)
 		}

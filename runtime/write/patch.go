@@ -68,11 +68,11 @@ func (w call) patch(ctx context.Context, obj, saved client.Object, edit func()) 
 	var editedOn client.Object // the stored copy that obj's sections come from, once edit has run
 
 	res, stored, err := w.retry(ctx, obj, stored, func(stored lookup.Copy) (none record.Response, _ error) {
-		switch {
-		case editedOn != nil && w.mergeHidden(obj, editedOn, stored.Object):
-		case editedOn == nil && stored.Object == base.Object && base.Unknown == 0 && !w.noRetry:
-			edit()
-		default:
+		if merged, ok := w.withHidden(obj, editedOn, stored.Object); ok {
+			lookup.Assign(obj, merged) // the same version, in full: edit need not run again
+		} else if editedOn == nil && stored.Object == base.Object && base.Unknown == 0 && !w.noRetry {
+			edit() // obj came from this very copy, so there is nothing to merge
+		} else {
 			current, err := w.rebase(original, base, stored.Object)
 			if err != nil {
 				return none, final{w.conflict(err)}
@@ -98,18 +98,18 @@ func (w call) patch(ctx context.Context, obj, saved client.Object, edit func()) 
 	return w.refresh(obj, base, stored.Object, res, written), nil
 }
 
-// mergeHidden handles a second copy of the version that obj was edited on. That
-// differs only by what a cache transform hid, which the callback should not erase.
-// It reports whether obj now has both.
-func (w call) mergeHidden(obj, editedOn, stored client.Object) bool {
-	if editedOn.GetResourceVersion() != stored.GetResourceVersion() {
-		return false
+// withHidden handles a second copy of the version that obj was edited on, if any.
+// That differs only by what a cache transform hid, which the callback should not
+// erase. It returns an object that has both.
+func (w call) withHidden(obj, editedOn, stored client.Object) (_ client.Object, ok bool) {
+	if editedOn == nil || editedOn.GetResourceVersion() != stored.GetResourceVersion() {
+		return nil, false
 	}
 	merged, err := fields.Merge(editedOn, obj, stored, w.sections)
-	if err == nil {
-		lookup.Assign(obj, fields.Clone(fields.With(obj, merged, w.sections)))
+	if err != nil {
+		return nil, false
 	}
-	return err == nil
+	return fields.Clone(fields.With(obj, merged, w.sections)), true
 }
 
 // rebase returns obj with the call's sections brought up to stored, and its edits to them kept.

@@ -29,12 +29,13 @@ func (w call) refresh(obj client.Object, base lookup.Ancestor, before client.Obj
 	stale |= fields.Changed(obj, after, base.Unknown&^written)
 	// edited is the other sections with unsaved edits. They are kept, and the rest comes from the response.
 	edited := fields.Changed(base.Object, obj, window.Whole&^written&^stale&^base.Unknown)
+	edited = fields.Changed(obj, after, edited)
 	fresh := fields.With(after, obj, stale|edited)
 	for section := range fields.Changed(base.Object, after, edited).All() {
-		// Merge where the change is this call's own, in metadata, which has many
-		// writers, and into an object that was never read.
+		// The server's copy has changed there too. Metadata has many writers, so it is always merged.
+		ownChange, neverRead := section&w.sections != 0, obj.GetResourceVersion() == ""
 		merged, err := fields.Merge(base.Object, obj, after, section)
-		if err == nil && (section&(w.sections|window.Metadata) != 0 || obj.GetResourceVersion() == "") {
+		if err == nil && (ownChange || neverRead || section == window.Metadata) {
 			fresh = fields.With(fresh, merged, section)
 		} else {
 			stale |= section

@@ -2,7 +2,6 @@ package write
 
 import (
 	"context"
-	"reflect"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -43,7 +42,7 @@ func (c Client[T]) update(ctx context.Context, m method, obj T, opts []Option) e
 		}
 		// Editing managedFields is how objects are moved to server-side apply. They are in no section.
 		given, managed := obj.GetManagedFields(), stored.Object.GetManagedFields()
-		w.alwaysSend = w.alwaysSend || !w.Intent.Status() && len(given) > 0 && len(managed) > 0 && !reflect.DeepEqual(given, managed)
+		w.alwaysSend = w.alwaysSend || !w.Intent.Status() && len(given) > 0 && len(managed) > 0 && !fields.SameJSON(given, managed)
 		return w.store(ctx, stored, obj, w.sections|w.maybeStatus(), func(client.Object, window.Sections) (record.Response, error) {
 			return w.sendUpdate(ctx, stored.Object, obj, version)
 		})

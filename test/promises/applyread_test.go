@@ -211,3 +211,65 @@ func TestApplyingAnObjectThatWasWrittenInAnotherVersion(t *testing.T) {
 	w.must(plain)
 	w.must(c.ServerSideApply(w.ctx, u, owner))
 }
+
+func TestAFieldThatWeNeverOwnedIsEditedBack(t *testing.T) {
+	both(t, nil, func(w *world, g *gadget) {
+		g.Spec.Port = 1
+		w.must(w.gadgets.ServerSideApply(w.ctx, g, owner))
+		w.must(w.gadgets.PatchStatus(w.ctx, g, phase("Ready")))
+		g.Status.Value = "id"
+		w.must(w.gadgets.ServerSideApplyStatus(w.ctx, g, owner))
+
+		w.must(w.gadgets.PatchStatus(w.ctx, g, phase("Working")))
+		g.Status.Phase = "Ready"
+		w.must(w.gadgets.ServerSideApplyStatus(w.ctx, g, owner))
+		equal(w, "phase", w.stored().Status.Phase, "Ready")
+
+		w.foreign(`{"spec":{"value":"B"}}`)
+		g = w.stored()
+		g.Spec.Value = "A"
+		w.must(w.gadgets.ServerSideApply(w.ctx, g, owner))
+		equal(w, "value", w.stored().Spec.Value, "A")
+	})
+}
+
+func TestAStaleObjectThatIsEditedBackConflicts(t *testing.T) {
+	w := newWorld(t)
+	deployments := ops.Deployments(w.ours)
+	w.must(deployments.ServerSideApply(w.ctx, w.deployment(), owner))
+	w.must(w.other.Patch(w.ctx, w.deployment(), merge(`{"spec":{"replicas":3}}`)))
+	d := fetch(w, deployments, "dep")
+	w.must(w.other.Patch(w.ctx, w.deployment(), merge(`{"spec":{"replicas":4}}`)))
+	d.Spec.Replicas = new(int32(1))
+	w.wantConflict(deployments.ServerSideApply(w.ctx, d, owner))
+}
+
+// The server lists port 80 before 443 in managedFields, and sorted JSON has them the other way round.
+func TestTheOrderOfManagedFieldsIsNoChange(t *testing.T) {
+	w := newWorld(t).startQuiet(owning(&corev1.Service{})).begin().world()
+	services, s := ops.Services(w.ours), w.service()
+	s.Spec.Ports = []corev1.ServicePort{{Name: "http", Port: 80}, {Name: "https", Port: 443}}
+	w.must(services.ServerSideApply(w.ctx, s, owner))
+	w.must(w.other.Patch(w.ctx, w.service(), merge(`{"metadata":{"labels":{"theirs":"x"}}}`)))
+	s.Spec.PublishNotReadyAddresses = true
+	w.must(services.ServerSideApply(w.ctx, s, owner))
+
+	w.wire.Reset()
+	w.must(services.Update(t.Context(), read(w, "svc", &corev1.Service{})))
+	w.wantWrites()
+}
+
+func TestAnObjectRefreshedFromAStrippedCacheReportsDrift(t *testing.T) {
+	r := newWorld(t).startQuiet(wirings["no managedFields"])
+	apply := func(cm *corev1.ConfigMap) error {
+		r.settle()
+		p := r.begin()
+		defer p.end()
+		return ops.ConfigMaps(r.ours).ServerSideApply(p.ctx, cm, owner)
+	}
+	kept := r.child("c", r.stored())
+	r.must(apply(kept.DeepCopy()))
+	r.must(apply(kept)) // skipped, so kept does not show which fields are ours
+	r.must(r.other.Patch(r.ctx, &corev1.ConfigMap{ObjectMeta: r.named("c")}, merge(`{"data":{"a":"drift"}}`)))
+	r.wantConflict(apply(kept))
+}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/opsgen/opsgen/internal/testapi"
 	"github.com/opsgen/opsgen/internal/testapi/oddapi"
 	"github.com/opsgen/opsgen/runtime/write"
 )
@@ -141,5 +142,58 @@ func TestOddStringDataIsTakenAsByThePlainClient(t *testing.T) {
 				t.Errorf("plain: %v; ours: %v, data %v", plain, err, u.Object["data"])
 			}
 		})
+	}
+}
+
+// An unstructured client takes status for a subresource, and a Note's is none.
+var noteKind = testapi.GroupVersion.WithKind("Note")
+
+func (w *world) bareNote() *untyped {
+	u := w.bare("n")
+	u.Object["spec"] = map[string]any{"text": "a"}
+	return u
+}
+
+func TestUnstructuredApplyOfAStatusThatIsNoSubresource(t *testing.T) {
+	for _, edited := range []string{"spec", "status"} {
+		for _, statusBy := range []string{"us", "another"} {
+			t.Run(edited+" edited, status by "+statusBy, func(t *testing.T) {
+				w := newWorld(t)
+				notes, u := write.Unstructured(w.ours, noteKind), w.bareNote()
+				if statusBy == "us" {
+					u.Object["status"] = map[string]any{"text": "s"}
+				} else {
+					w.must(w.other.Create(w.ctx, &testapi.Note{ObjectMeta: w.named("n"), Status: testapi.NoteText{Text: "s"}}))
+				}
+				w.must(notes.ServerSideApply(w.ctx, u, owner))
+				w.must(unstructured.SetNestedField(u.Object, "new", edited, "text"))
+				plain, err := plainApply(w, u)
+				w.must(err)
+				w.must(notes.ServerSideApply(w.ctx, u, owner))
+				equal(w, "spec", w.storedJSON(u, "spec"), plain.Object["spec"])
+				equal(w, "status", w.storedJSON(u, "status"), plain.Object["status"])
+			})
+		}
+	}
+}
+
+func TestUnstructuredApplyUndoesDriftInSuchAStatus(t *testing.T) {
+	w := newWorld(t)
+	watched := &untyped{}
+	watched.SetGroupVersionKind(noteKind)
+	s := owning(watched)
+	s.manager = wirings["no managedFields"].manager
+	r := w.startQuiet(s)
+	for range 2 {
+		u := w.bareNote()
+		u.Object["status"] = map[string]any{"text": "s"}
+		r.settle()
+		p := r.begin()
+		w.must(write.Unstructured(w.ours, noteKind).ServerSideApply(p.ctx, u, owner, write.ControlledBy(p.g)))
+		p.end()
+		equal(w, "status", w.storedJSON(u, "status", "text"), "s")
+		r.settle()
+		w.must(w.other.Patch(w.ctx, &testapi.Note{ObjectMeta: w.named("n")}, merge(`{"status":{"text":"drift"}}`)))
+		r.await(1)
 	}
 }

@@ -2,11 +2,13 @@ package fields
 
 import (
 	"errors"
+	"hash/maphash"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
@@ -30,6 +32,23 @@ func Owned(entries ...metav1.ManagedFieldsEntry) (set Set, ok bool) {
 		set = set.with(fields)
 	}
 	return set, true
+}
+
+// HashEntries returns a hash of who manages which fields since when. A live read
+// puts the fields in another order, so their bytes are counted: losing any changes the counts.
+func HashEntries(entries ...metav1.ManagedFieldsEntry) (sum uint64) {
+	type summary struct {
+		manager string
+		time    int64
+		bytes   [256]int
+	}
+	for _, entry := range entries {
+		if entry.FieldsV1 != nil {
+			time := ptr.Deref(entry.Time, metav1.Time{})
+			sum += maphash.Comparable(seed, summary{entry.Manager, time.Unix(), countBytes(entry.FieldsV1.GetRawBytes())})
+		}
+	}
+	return sum
 }
 
 // with adds fields in the FieldsV1 format: f:name for a member, and k: or v: with JSON for an item.

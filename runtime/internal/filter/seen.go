@@ -59,6 +59,9 @@ type Version struct {
 	Partial bool
 }
 
+// Fetched reports whether the copy came from the server, and so hides nothing.
+func (v Version) Fetched() bool { return v.Client != nil }
+
 // Of returns the history of an object.
 func (s *Seen) Of(name window.Object) History {
 	s.mu.Lock()
@@ -94,7 +97,7 @@ func (s *Seen) Keep(name window.Object, v Version) {
 		return
 	}
 	bytes := 0
-	if v.Client != nil && s.fetched.Add(1) > unmeasured {
+	if v.Fetched() && s.fetched.Add(1) > unmeasured {
 		bytes = size(v.Object)
 	}
 	s.update(name, func(h *History) {

@@ -37,7 +37,7 @@ func (t Target) Find(ctx context.Context, obj, saved client.Object) (Copy, Ances
 	}
 	best := t.origin(ctx, obj, stored)
 	switch {
-	case best.Object != nil && (best.Client != nil || FromCache(obj) || len(obj.GetManagedFields()) == 0):
+	case best.Object != nil && (best.Fetched() || MayBeCached(obj) || len(obj.GetManagedFields()) == 0):
 		return stored, Ancestor{Object: best.Object}, nil
 	case tracked:
 		return stored, Ancestor{Object: saved}, nil
@@ -58,19 +58,31 @@ func (t Target) Find(ctx context.Context, obj, saved client.Object) (Copy, Ances
 func (t Target) origin(ctx context.Context, obj client.Object, stored Copy) filter.Version {
 	candidates := t.versions(obj, stored)
 	best := nearest(obj, candidates)
-	if best.Object != nil && best.Client == nil || !FromCache(obj) || fields.Changed(cmp.Or(best.Object, stored.Object), obj, window.Whole) == 0 {
+	closest := cmp.Or(best.Object, stored.Object)
+	if best.Object != nil && !best.Fetched() || !MayBeCached(obj) || fields.Changed(closest, obj, window.Whole) == 0 {
 		return best
 	}
-	// What looks like an edit may be a cache transform's doing. The cache that obj came from knows.
-	// If the caller set TypeMeta by hand, there may be no informer, and no right to start one.
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	// What looks like an edit may be a cache transform's doing, and only the cache knows.
+	// Asking could start an informer if TypeMeta was set by hand, so then it is done only to save data.
+	lacksData := func() bool {
+		return best.Object != nil && slices.ContainsFunc(fields.Changes(best.Object, obj, window.Whole), fields.Change.Removes)
+	}
+	setByHand := memory.Of(t.Name, obj.GetUID()).TypeMetaByHand
+	if setByHand && !lacksData() {
+		return best
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second) // we may have no right to list the kind
 	defer cancel()
-	if view := t.Stub(); t.fromClient(ctx, view) == nil && FromCache(view) && sameVersion(view, obj) {
+	view := t.Stub()
+	if t.fromClient(ctx, view) != nil || !sameVersion(view, obj) {
+		return best
+	}
+	if MayBeCached(view) {
 		return nearest(obj, append(candidates, filter.Version{Object: view}))
 	}
-	// A copy that was read only just now is not what obj came from, unless an apply left both.
-	applied := slices.ContainsFunc(memory.Of(t.Name, obj.GetUID()).Applies, func(a memory.Applied) bool { return a.Version == obj.GetResourceVersion() })
-	if stored.Source == Server && best.Object == stored.Object && !stored.Fake && !applied {
+	// This client has no cache, so obj may come from another's, which cannot be asked.
+	readJustNow := stored.Source == Server && best.Object == stored.Object
+	if readJustNow && !stored.Fake && !setByHand && lacksData() {
 		return filter.Version{}
 	}
 	return best
@@ -79,7 +91,7 @@ func (t Target) origin(ctx context.Context, obj client.Object, stored Copy) filt
 // infer returns what a later version shows of obj's ancestor.
 func infer(obj, stored client.Object) Ancestor {
 	a := Ancestor{Object: stored, Unknown: fields.Changed(obj, stored, window.Whole)}
-	if obj.GetGeneration() != 0 && obj.GetGeneration() == stored.GetGeneration() && !FromCache(obj) {
+	if obj.GetGeneration() != 0 && obj.GetGeneration() == stored.GetGeneration() && !MayBeCached(obj) {
 		a.Unknown &^= window.Spec
 	}
 	if a.Unknown&window.Status != 0 && len(obj.GetManagedFields()) > 0 && !StatusWritten(obj) && StatusWritten(stored) {
@@ -140,6 +152,6 @@ func nearest(obj client.Object, candidates []filter.Version) (best filter.Versio
 	return best
 }
 
-// FromCache reports whether obj may have been read from a cache. Such a read
-// sets TypeMeta, and one from the server clears it.
-func FromCache(obj client.Object) bool { return obj.GetObjectKind().GroupVersionKind().Kind != "" }
+// MayBeCached reports whether obj may have been read from a cache. Such a read
+// sets TypeMeta, and one from the server clears it. Unstructured objects always have it.
+func MayBeCached(obj client.Object) bool { return obj.GetObjectKind().GroupVersionKind().Kind != "" }

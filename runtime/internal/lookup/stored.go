@@ -100,7 +100,7 @@ func (t Target) history() filter.History {
 func (t Target) Newest() filter.Version {
 	history, newest := t.history(), filter.Version{Object: t.cached()}
 	for _, v := range history.Versions {
-		if v.Client != nil && !v.Partial && (newest.Object == nil || !newer(newest.Object, v.Object)) {
+		if v.Fetched() && !v.Partial && (newest.Object == nil || !newer(newest.Object, v.Object)) {
 			newest = v
 		}
 	}
@@ -132,7 +132,7 @@ func (t Target) Local(ctx context.Context, obj client.Object) Copy {
 		}
 	}
 	// An object from the server may differ from the cache's copy by what a transform hides.
-	showsLess := version != "" && (!window.AtLeast(found.GetResourceVersion(), version) || !FromCache(obj) && newest.Client == nil)
+	showsLess := version != "" && (!window.AtLeast(found.GetResourceVersion(), version) || !MayBeCached(obj) && !newest.Fetched())
 	switch {
 	case !t.sameType(found) || uid != found.GetUID() || showsLess:
 		return Copy{Object: found, Source: Hint}

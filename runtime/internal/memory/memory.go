@@ -21,6 +21,9 @@ type Facts struct {
 	Stale bool
 	// Applies holds each owner's last apply.
 	Applies []Applied
+	// TypeMetaByHand says that a fresh object with TypeMeta was applied. TypeMeta
+	// is then no sign that a copy came from a cache.
+	TypeMetaByHand bool
 	// NoOps holds hashes of the last few writes that the server would not act on.
 	NoOps []uint64
 	// Cached reports whether a watch still has the object, and so will report its
@@ -36,9 +39,12 @@ type Applied struct {
 	Status bool
 	// Version is the resourceVersion at which the apply was last known to hold.
 	Version string
-	// Body, State and Fields are hashes of what was sent, of the sections that
-	// the server then held, and of the fields that the owner then managed.
-	Body, State, Fields uint64
+	// Body and State are hashes of what was sent, and of the sections that the server then held.
+	Body, State uint64
+	// AssumedStatus is a hash of the status then, if that may be no subresource after all.
+	AssumedStatus uint64
+	// Fields and AllFields are hashes of what the owner then managed, and of what every manager did.
+	Fields, AllFields uint64
 }
 
 var (
