@@ -132,7 +132,7 @@ func (a applying) run(ctx context.Context, stored lookup.Copy) (res record.Respo
 	if err := a.completeBody(); err != nil {
 		return res, err
 	}
-	a.hash = fields.Hash([]fields.Value{a.takeOver, a.body})
+	a.hash = fields.HashValue([]fields.Value{fields.Hash(a.takeOver), a.body})
 	holds := a.holds(stored)
 	if holds && !stored.Trusted() || !holds && a.worthARead(stored) {
 		if stored, err = a.Live(ctx); client.IgnoreNotFound(err) != nil {

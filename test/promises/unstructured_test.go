@@ -184,7 +184,7 @@ func TestUnstructuredApplyUndoesDriftInSuchAStatus(t *testing.T) {
 	s := owning(watched)
 	s.manager = wirings["no managedFields"].manager
 	r := w.startQuiet(s)
-	for range 2 {
+	for i := range 2 {
 		u := w.bareNote()
 		u.Object["status"] = map[string]any{"text": "s"}
 		r.settle()
@@ -193,7 +193,7 @@ func TestUnstructuredApplyUndoesDriftInSuchAStatus(t *testing.T) {
 		p.end()
 		equal(w, "status", w.storedJSON(u, "status", "text"), "s")
 		r.settle()
-		w.must(w.other.Patch(w.ctx, &testapi.Note{ObjectMeta: w.named("n")}, merge(`{"status":{"text":"drift"}}`)))
+		w.must(w.other.Patch(w.ctx, &testapi.Note{ObjectMeta: w.named("n")}, merge(`{"status":{"text":"drift %d"}}`, i)))
 		r.await(1)
 	}
 }

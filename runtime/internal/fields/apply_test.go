@@ -83,3 +83,19 @@ func TestEncodeSetLeavesOutZeroStructsButNotPointersToThem(t *testing.T) {
 		equal(t, want, got, tree(t, want))
 	}
 }
+
+func TestHashValueTellsBodiesApart(t *testing.T) {
+	seen := map[uint64]string{}
+	for _, text := range []string{
+		`{}`, `{a: {}}`, `{a: []}`, `{a: null}`, `{a: ""}`, `{a: 0}`, `{a: false}`, `{a: 1}`, `{a: "1"}`, `{a: true}`, `{a: 1.5}`, `{b: 1}`,
+		`{a: 1, b: 2}`, `{a: 2, b: 1}`, `{a: {b: 1}}`, `{b: {a: 1}}`, `{a: [1, 2]}`, `{a: [2, 1]}`, `{a: [1, 1]}`, `{a: [[1], 1]}`, `{a: [1, [1]]}`,
+	} {
+		hash := fields.HashValue(tree(t, text))
+		if other, taken := seen[hash]; taken {
+			t.Errorf("%s and %s have one hash", other, text)
+		}
+		if seen[hash] = text; hash != fields.HashValue(tree(t, text)) {
+			t.Errorf("%s has two hashes", text)
+		}
+	}
+}

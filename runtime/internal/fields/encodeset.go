@@ -1,11 +1,9 @@
 package fields
 
 import (
-	"cmp"
 	"encoding/json"
 	"reflect"
 	"slices"
-	"strings"
 )
 
 // EncodeSet returns the JSON of what is set in a struct, for an apply. encoding/json
@@ -45,17 +43,16 @@ func dropUnset(v reflect.Value, encoded Value) {
 // dropUnsetFields handles a struct, which may be embedded in others. Their fields' names are taken.
 func dropUnsetFields(v reflect.Value, tree Tree, taken []string) {
 	var embedded []reflect.Value
-	for field, value := range v.Fields() {
-		name := cmp.Or(jsonName(field), field.Name)
-		encoded, present := tree[name]
-		if inlined(field) {
+	for _, field := range fieldsOf(v.Type()) {
+		value := v.Field(field.index)
+		encoded, present := tree[field.name]
+		if field.inlined {
 			embedded = append(embedded, reflect.Indirect(value))
-		} else if present && (field.IsExported() || field.Anonymous) && !slices.Contains(taken, name) {
-			taken = append(taken, name)
+		} else if present && !slices.Contains(taken, field.name) {
+			taken = append(taken, field.name)
 			dropUnset(value, encoded)
-			optional := value.Kind() == reflect.Struct && strings.Contains(field.Tag.Get("json"), ",omit")
-			if encoded == nil || optional && (value.IsZero() || Equal(encoded, Tree{})) {
-				delete(tree, name)
+			if encoded == nil || field.optionalStruct && (value.IsZero() || Equal(encoded, Tree{})) {
+				delete(tree, field.name)
 			}
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -174,42 +173,4 @@ func copyMember(dst, src client.Object, name string) {
 	if delete(u.Object, name); value != nil {
 		u.Object[name] = value
 	}
-}
-
-// copyField is copyMember for two structs.
-func copyField(dst, src reflect.Value, name string) {
-	for i := range dst.NumField() {
-		switch field, to, from := dst.Type().Field(i), dst.Field(i), src.Field(i); {
-		case jsonName(field) == name:
-			to.Set(from)
-		case !inlined(field):
-		case to.Kind() == reflect.Struct:
-			copyField(to, from, name)
-		case !to.IsNil() || !from.IsNil():
-			// The field may be in an embedded pointer, whose target dst shares.
-			own := copyOfTarget(to)
-			if copyField(own, copyOfTarget(from), name); !to.IsNil() || !own.IsZero() {
-				to.Set(own.Addr())
-			}
-		}
-	}
-}
-
-func copyOfTarget(pointer reflect.Value) reflect.Value {
-	target := reflect.New(pointer.Type().Elem()).Elem()
-	if !pointer.IsNil() {
-		target.Set(pointer.Elem())
-	}
-	return target
-}
-
-func jsonName(field reflect.StructField) string {
-	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-	return name
-}
-
-// inlined reports whether a field adds its members to its parent's.
-func inlined(field reflect.StructField) bool {
-	t := field.Type
-	return field.Anonymous && jsonName(field) == "" && (t.Kind() == reflect.Struct || t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Struct)
 }

@@ -135,6 +135,27 @@ func Hash[T any](value T) uint64 {
 	return maphash.Bytes(seed, data)
 }
 
+// HashValue is a quicker [Hash] for what is JSON already. The two give different results.
+func HashValue(value Value) (sum uint64) {
+	switch value := value.(type) {
+	case Tree:
+		for name, child := range value {
+			sum += hashPair(name, HashValue(child)) // a sum, since members have no order
+		}
+		return hashPair('{', sum)
+	case []Value:
+		for i, item := range value {
+			sum += hashPair(i, HashValue(item))
+		}
+		return hashPair('[', sum)
+	}
+	return hashPair(value, 0)
+}
+
+func hashPair[T comparable](first T, second uint64) uint64 {
+	return maphash.Comparable(seed, [2]uint64{maphash.Comparable(seed, first), second})
+}
+
 // HasScalars reports whether there is more in value than objects and nulls.
 func HasScalars(value Value) bool {
 	tree, isTree := value.(Tree)
