@@ -2,6 +2,7 @@ package write
 
 import (
 	"context"
+	"reflect"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -41,8 +42,7 @@ func (c Client[T]) update(ctx context.Context, m method, obj T, opts []Option) e
 			return record.Response{}, final{w.conflict(errModified)}
 		}
 		// Editing managedFields is how objects are moved to server-side apply. They are in no section.
-		given, managed := obj.GetManagedFields(), stored.Object.GetManagedFields()
-		w.alwaysSend = w.alwaysSend || !w.Intent.Status() && len(given) > 0 && len(managed) > 0 && !fields.SameJSON(given, managed)
+		w.alwaysSend = w.alwaysSend || !w.Intent.Status() && editsManagedFields(obj, stored.Object)
 		return w.store(ctx, stored, obj, w.sections|w.maybeStatus(), func(client.Object, window.Sections) (record.Response, error) {
 			return w.sendUpdate(ctx, stored.Object, obj, version)
 		})
@@ -51,6 +51,11 @@ func (c Client[T]) update(ctx context.Context, m method, obj T, opts []Option) e
 		w.refresh(obj, base, stored.Object, res, w.sections)
 	}
 	return err
+}
+
+func editsManagedFields(obj, stored client.Object) bool {
+	given, managed := obj.GetManagedFields(), stored.GetManagedFields()
+	return len(given) > 0 && len(managed) > 0 && !reflect.DeepEqual(given, managed) && !fields.SameJSON(given, managed)
 }
 
 // outlivesSpecEdit reports whether a status write that is locked on obj's version
