@@ -108,9 +108,6 @@ func (c Client[T]) applyObject(ctx context.Context, m method, obj T, owner clien
 	// A fresh object may have a resourceVersion, as a precondition. Only the server sets creationTimestamp.
 	if obj.GetResourceVersion() == "" || obj.GetCreationTimestamp().Time.IsZero() {
 		res, err = a.run(ctx, a.Local(ctx, obj))
-		if err == nil && !res.DryRun && lookup.MayBeCached(obj) {
-			a.remember(res.Object, func(f *memory.Facts) { f.TypeMetaByHand = true })
-		}
 	} else if res, base, err = a.runOnRead(ctx, obj); apierrors.IsNotFound(err) && !a.Intent.Status() {
 		return a.conflict(err) // as the server answers an apply with a uid; callers would ignore NotFound
 	}

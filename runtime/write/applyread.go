@@ -19,13 +19,13 @@ var errApplyFresh = errors.New("the object has changed since it was read, or the
 
 // runOnRead is run for an object that came from the server. It also returns the object's ancestor.
 func (a applying) runOnRead(ctx context.Context, obj client.Object) (res record.Response, base lookup.Ancestor, err error) {
-	stored, base, err := a.Find(ctx, obj, nil)
+	stored, base, err := a.Find(ctx, obj, nil, 0)
 	if err != nil {
 		return res, base, err
 	}
 	// Repeating the last apply needs no lock, and undoes any drift.
 	if a.repeats(obj, base) {
-		base = lookup.Ancestor{Object: fields.With(base.Object, obj, a.sections), Unknown: base.Unknown &^ a.sections}
+		base = lookup.Ancestor{Object: fields.With(base.Object, obj, a.reach(obj)), Unknown: base.Unknown &^ a.reach(obj)}
 		if ours, ok := a.owned(obj); ok && fields.Shows(a.body, ours) {
 			a.body, a.required = fields.Claims(a.body, a.body, ours, a.allOwned(obj)).(fields.Tree), a.Stub()
 			a.required.SetUID(obj.GetUID())
@@ -50,10 +50,11 @@ func (a applying) repeats(obj client.Object, base lookup.Ancestor) bool {
 		return false
 	}
 	if last.Version == now.Version {
-		return true
+		// A later write may have left obj at this version, with newer managedFields.
+		return last.Fields == now.Fields
 	}
 	// A write to another section has moved the version, or obj was read since.
-	return len(obj.GetManagedFields()) > 0 && last.AllFields == now.AllFields && fields.Changed(base.Object, obj, sections&^base.Unknown) == 0
+	return len(obj.GetManagedFields()) > 0 && last.History == now.History && fields.Changed(base.Object, obj, sections&^base.Unknown) == 0
 }
 
 // reach returns the sections that the apply may store. An assumed status

@@ -105,7 +105,7 @@ func (w call) patchField(ctx context.Context, stored lookup.Copy, want client.Ob
 func (w call) setField(ctx context.Context, obj client.Object,
 	write func(ctx context.Context, stored lookup.Copy, want client.Object) (record.Response, error), set func(client.Object),
 ) error {
-	stored, base, err := w.Find(ctx, obj, nil)
+	stored, base, err := w.Find(ctx, obj, nil, 0)
 	if err != nil {
 		return err
 	}

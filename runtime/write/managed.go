@@ -63,7 +63,10 @@ func (a applying) describe(obj client.Object) memory.Applied {
 	if entries := obj.GetManagedFields(); len(entries) > 0 {
 		otherSection := func(e metav1.ManagedFieldsEntry) bool { return (e.Subresource == "status") != a.Intent.Status() }
 		applied.Fields = fields.HashEntries(a.entry(obj))
-		applied.AllFields = fields.HashEntries(slices.DeleteFunc(slices.Clone(entries), otherSection)...)
+		applied.History = fields.HashEntries(slices.DeleteFunc(slices.Clone(entries), otherSection)...)
+		if !a.Intent.Status() {
+			applied.History += uint64(obj.GetGeneration()) // managedFields count only seconds
+		}
 	}
 	return applied
 }
@@ -87,7 +90,8 @@ func (a applying) holds(stored lookup.Copy) bool {
 			return last.Body == a.hash
 		}
 		now := a.describe(obj)
-		if now.State == last.State && now.Fields == last.Fields && (now.AssumedStatus == last.AssumedStatus || !a.setsStatus()) {
+		statusMoved := now.AssumedStatus != last.AssumedStatus && a.setsStatus() && !lookup.StatusWritten(obj)
+		if now.State == last.State && now.Fields == last.Fields && !statusMoved {
 			return true
 		}
 	}

@@ -60,7 +60,7 @@ func (c Client[T]) patch(ctx context.Context, m method, obj T, edit func(T), opt
 // or nil. It returns obj's new ancestor, if that is known.
 func (w call) patch(ctx context.Context, obj, saved client.Object, edit func()) (client.Object, error) {
 	// Look up the stored object, and what obj was before it was edited in place.
-	stored, base, err := w.Find(ctx, obj, saved)
+	stored, base, err := w.Find(ctx, obj, saved, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func (c Client[T]) update(ctx context.Context, m method, obj T, opts []Option) e
 		return err
 	}
 	w.noRetry = w.noRetry || !w.Intent.Status()
-	stored, base, err := w.Find(ctx, obj, nil)
+	stored, base, err := w.Find(ctx, obj, nil, w.sections)
 	if err != nil {
 		return err
 	}

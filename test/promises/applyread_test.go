@@ -273,3 +273,26 @@ func TestAnObjectRefreshedFromAStrippedCacheReportsDrift(t *testing.T) {
 	r.must(r.other.Patch(r.ctx, &corev1.ConfigMap{ObjectMeta: r.named("c")}, merge(`{"data":{"a":"drift"}}`)))
 	r.wantConflict(apply(kept))
 }
+
+// All of these writes usually fall in one second, so managedFields do not tell them apart.
+func TestAStaleObjectThatIsEditedBackToAnothersValueConflicts(t *testing.T) {
+	w := newWorld(t)
+	w.foreign(`{"spec":{"value":"X"}}`)
+	w.must(w.gadgets.ServerSideApply(w.ctx, &gadget{ObjectMeta: w.named("k"), Spec: spec{Port: 1}}, owner))
+	w.foreign(`{"spec":{"value":"B"}}`)
+	g := w.stored()
+	w.foreign(`{"spec":{"value":"C"}}`)
+	g.Spec.Value = "X"
+	w.wantConflict(w.gadgets.ServerSideApply(w.ctx, g, owner))
+}
+
+func TestAStatusWriteBetweenTwoAppliesHidesNoDrift(t *testing.T) {
+	w := newWorld(t)
+	kept := &gadget{ObjectMeta: w.named("k"), Spec: spec{Port: 1}}
+	w.must(w.gadgets.ServerSideApply(w.ctx, kept, owner))
+	w.foreign(`{"spec":{"port":100}}`)
+	w.must(w.gadgets.PatchStatus(w.ctx, kept, phase("Ready")))
+	if w.keptOrRefused(w.gadgets.ServerSideApply(w.ctx, kept, owner)) {
+		equal(w, "port", w.stored().Spec.Port, 1)
+	}
+}

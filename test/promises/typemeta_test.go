@@ -66,14 +66,16 @@ func TestAFreshObjectWithTypeMetaIsWrittenAgainAndAgain(t *testing.T) {
 	w.must(w.gadgets.AddFinalizer(w.ctx, g, "a.example/b"))
 	g.Status.Phase = "Ready"
 	w.must(w.gadgets.ServerSideApplyStatus(w.ctx, g, owner))
-	g.Spec.Port = 0
+	g.Spec.Port = 2
 	w.must(w.gadgets.Patch(w.ctx, g, func(*gadget) {}))
+	w.must(w.gadgets.Patch(w.ctx, g, func(g *gadget) { g.Spec.Value = "" }))
 	stored := read(w, "n", &gadget{})
 	equal(w, "phase", stored.Status.Phase, "Ready")
-	equal(w, "port", stored.Spec.Port, 0)
+	equal(w, "port", stored.Spec.Port, 2)
+	equal(w, "value", stored.Spec.Value, "")
 }
 
-func TestWritingAnAppliedObjectStartsNoInformer(t *testing.T) {
+func TestUpdatingAnAppliedObjectStartsNoInformer(t *testing.T) {
 	for _, where := range []string{"in a pass", "outside"} {
 		t.Run(where, func(t *testing.T) {
 			w := newWorld(t)
@@ -84,8 +86,7 @@ func TestWritingAnAppliedObjectStartsNoInformer(t *testing.T) {
 			secrets := ops.Secrets(w.ours)
 			s := &corev1.Secret{TypeMeta: secretType, ObjectMeta: w.named("s"), Data: map[string][]byte{"a": []byte("1")}}
 			w.must(secrets.ServerSideApply(w.ctx, s, owner))
-			s.Data["b"] = []byte("2")
-			w.must(secrets.ServerSideApply(w.ctx, s, owner))
+			w.must(secrets.Patch(w.ctx, s, func(s *corev1.Secret) { s.Data["b"] = []byte("2") }))
 			s.Data["a"] = []byte("3")
 			w.must(secrets.Update(w.ctx, s))
 			for _, verb := range []string{"list", "watch"} {
@@ -97,7 +98,7 @@ func TestWritingAnAppliedObjectStartsNoInformer(t *testing.T) {
 
 func TestTypeMetaSetByHandLosesNothingThatTheCacheHides(t *testing.T) {
 	w := newWorld(t)
-	w.startQuiet(hiding(setup{}, func(s *corev1.Secret) { s.Data = nil }))
+	w.startQuiet(hiding(setup{}, func(s *corev1.Secret) { s.Data["pw"] = []byte("redacted") }))
 	secrets := ops.Secrets(w.ours)
 	w.must(secrets.ServerSideApply(w.ctx, &corev1.Secret{TypeMeta: secretType, ObjectMeta: w.named("s"), StringData: map[string]string{"pw": "x"}}, owner))
 	w.must(secrets.Patch(w.ctx, fetch(w, secrets, "s"), func(s *corev1.Secret) { s.Labels = map[string]string{"a": "b"} }))

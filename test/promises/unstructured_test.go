@@ -1,6 +1,7 @@
 package promises
 
 import (
+	"fmt"
 	"maps"
 	"testing"
 
@@ -196,4 +197,27 @@ func TestUnstructuredApplyUndoesDriftInSuchAStatus(t *testing.T) {
 		w.must(w.other.Patch(w.ctx, &testapi.Note{ObjectMeta: w.named("n")}, merge(`{"status":{"text":"drift %d"}}`, i)))
 		r.await(1)
 	}
+}
+
+func TestUnstructuredIsAppliedAgainBesideAnothersStatus(t *testing.T) {
+	w := newWorld(t)
+	notes, kept := write.Unstructured(w.ours, noteKind), w.bareNote()
+	w.must(notes.ServerSideApply(w.ctx, kept, owner))
+	w.must(w.other.Patch(w.ctx, &testapi.Note{ObjectMeta: w.named("n")}, merge(`{"status":{"text":"theirs"}}`)))
+	for range 3 {
+		w.must(notes.ServerSideApply(w.ctx, kept, owner))
+	}
+	equal(w, "status", w.storedJSON(kept, "status", "text"), "theirs")
+}
+
+// A converted Go object often has a status of zeros, which the server ignores.
+func TestUnstructuredApplyIsNotRepeatedWhenAStatusSubresourceMoves(t *testing.T) {
+	w := newWorld(t)
+	for i := range 3 {
+		u := w.bare("k")
+		u.Object["spec"], u.Object["status"] = map[string]any{"port": 1}, map[string]any{"count": 0}
+		w.must(write.Unstructured(w.ours, testapi.GroupVersion.WithKind("Gadget")).ServerSideApply(w.ctx, u, owner))
+		w.foreignStatus(fmt.Sprintf(`{"count":%d}`, i+1))
+	}
+	w.wantAtMostOneWrite()
 }

@@ -1,7 +1,6 @@
 package lookup
 
 import (
-	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/opsgen/opsgen/runtime/internal/fields"
 	"github.com/opsgen/opsgen/runtime/internal/filter"
-	"github.com/opsgen/opsgen/runtime/internal/memory"
 	"github.com/opsgen/opsgen/runtime/window"
 )
 
@@ -25,8 +23,9 @@ type Ancestor struct {
 }
 
 // Find returns the stored copy for a write of obj, and obj's ancestor. saved is
-// an earlier copy of obj to fall back on, or nil.
-func (t Target) Find(ctx context.Context, obj, saved client.Object) (Copy, Ancestor, error) {
+// an earlier copy of obj to fall back on, or nil. replaced is the sections that
+// the write sends whole, so that it does not matter what in them is an edit.
+func (t Target) Find(ctx context.Context, obj, saved client.Object, replaced window.Sections) (Copy, Ancestor, error) {
 	stored, err := t.Stored(ctx, obj)
 	if err != nil || obj.GetResourceVersion() == "" {
 		return stored, Ancestor{Object: fields.Blank(obj)}, err
@@ -35,9 +34,9 @@ func (t Target) Find(ctx context.Context, obj, saved client.Object) (Copy, Ances
 	if tracked {
 		obj = saved // with fewer edits, it shows better where it came from
 	}
-	best := t.origin(ctx, obj, stored)
+	best := t.origin(ctx, obj, stored, replaced)
 	switch {
-	case best.Object != nil && (best.Fetched() || MayBeCached(obj) || len(obj.GetManagedFields()) == 0):
+	case best.Object != nil && (best.Fetched() || mayBeCached(obj) || len(obj.GetManagedFields()) == 0):
 		return stored, Ancestor{Object: best.Object}, nil
 	case tracked:
 		return stored, Ancestor{Object: saved}, nil
@@ -55,34 +54,31 @@ func (t Target) Find(ctx context.Context, obj, saved client.Object) (Copy, Ances
 }
 
 // origin returns the copy that obj came from, or none.
-func (t Target) origin(ctx context.Context, obj client.Object, stored Copy) filter.Version {
+func (t Target) origin(ctx context.Context, obj client.Object, stored Copy, replaced window.Sections) filter.Version {
 	candidates := t.versions(obj, stored)
 	best := nearest(obj, candidates)
-	closest := cmp.Or(best.Object, stored.Object)
-	if best.Object != nil && !best.Fetched() || !MayBeCached(obj) || fields.Changed(closest, obj, window.Whole) == 0 {
+	switch {
+	case !mayBeCached(obj):
+		return best
+	case best.Object == nil && fields.Changed(stored.Object, obj, window.Whole) == 0:
+		return best
+	case best.Object != nil && (!best.Fetched() || fields.Changed(best.Object, obj, window.Whole&^replaced) == 0):
 		return best
 	}
 	// What looks like an edit may be a cache transform's doing, and only the cache knows.
-	// Asking could start an informer if TypeMeta was set by hand, so then it is done only to save data.
-	lacksData := func() bool {
-		return best.Object != nil && slices.ContainsFunc(fields.Changes(best.Object, obj, window.Whole), fields.Change.Removes)
-	}
-	setByHand := memory.Of(t.Name, obj.GetUID()).TypeMetaByHand
-	if setByHand && !lacksData() {
-		return best
-	}
-	ctx, cancel := context.WithTimeout(ctx, time.Second) // we may have no right to list the kind
+	// If the caller set TypeMeta by hand, there may be no informer, and no right to start one.
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	view := t.Stub()
 	if t.fromClient(ctx, view) != nil || !sameVersion(view, obj) {
 		return best
 	}
-	if MayBeCached(view) {
+	if mayBeCached(view) {
 		return nearest(obj, append(candidates, filter.Version{Object: view}))
 	}
-	// This client has no cache, so obj may come from another's, which cannot be asked.
+	// This client has no cache. What obj lacks may have been hidden by another's, which cannot be asked.
 	readJustNow := stored.Source == Server && best.Object == stored.Object
-	if readJustNow && !stored.Fake && !setByHand && lacksData() {
+	if readJustNow && !stored.Fake && slices.ContainsFunc(fields.Changes(best.Object, obj, window.Whole), fields.Change.Removes) {
 		return filter.Version{}
 	}
 	return best
@@ -91,7 +87,7 @@ func (t Target) origin(ctx context.Context, obj client.Object, stored Copy) filt
 // infer returns what a later version shows of obj's ancestor.
 func infer(obj, stored client.Object) Ancestor {
 	a := Ancestor{Object: stored, Unknown: fields.Changed(obj, stored, window.Whole)}
-	if obj.GetGeneration() != 0 && obj.GetGeneration() == stored.GetGeneration() && !MayBeCached(obj) {
+	if obj.GetGeneration() != 0 && obj.GetGeneration() == stored.GetGeneration() && !mayBeCached(obj) {
 		a.Unknown &^= window.Spec
 	}
 	if a.Unknown&window.Status != 0 && len(obj.GetManagedFields()) > 0 && !StatusWritten(obj) && StatusWritten(stored) {
@@ -152,6 +148,6 @@ func nearest(obj client.Object, candidates []filter.Version) (best filter.Versio
 	return best
 }
 
-// MayBeCached reports whether obj may have been read from a cache. Such a read
+// mayBeCached reports whether obj may have been read from a cache. Such a read
 // sets TypeMeta, and one from the server clears it. Unstructured objects always have it.
-func MayBeCached(obj client.Object) bool { return obj.GetObjectKind().GroupVersionKind().Kind != "" }
+func mayBeCached(obj client.Object) bool { return obj.GetObjectKind().GroupVersionKind().Kind != "" }

@@ -54,7 +54,7 @@ func Get(ctx context.Context, c client.Client, key client.ObjectKey, obj client.
 // rememberRead keeps the ancestor of an object that was just read.
 func (t Target) rememberRead(obj client.Object) {
 	_, loose := obj.(runtime.Unstructured)
-	if loose || !MayBeCached(obj) {
+	if loose || !mayBeCached(obj) {
 		t.Remember(fields.Clone(obj), false) // which is cheap beside a request
 	} else if cached := t.cached(); t.sameType(cached) && sameVersion(cached, obj) {
 		t.Pass.Seen.Keep(t.Name, filter.Version{Object: cached})

@@ -132,7 +132,7 @@ func (t Target) Local(ctx context.Context, obj client.Object) Copy {
 		}
 	}
 	// An object from the server may differ from the cache's copy by what a transform hides.
-	showsLess := version != "" && (!window.AtLeast(found.GetResourceVersion(), version) || !MayBeCached(obj) && !newest.Fetched())
+	showsLess := version != "" && (!window.AtLeast(found.GetResourceVersion(), version) || !mayBeCached(obj) && !newest.Fetched())
 	switch {
 	case !t.sameType(found) || uid != found.GetUID() || showsLess:
 		return Copy{Object: found, Source: Hint}

@@ -21,9 +21,6 @@ type Facts struct {
 	Stale bool
 	// Applies holds each owner's last apply.
 	Applies []Applied
-	// TypeMetaByHand says that a fresh object with TypeMeta was applied. TypeMeta
-	// is then no sign that a copy came from a cache.
-	TypeMetaByHand bool
 	// NoOps holds hashes of the last few writes that the server would not act on.
 	NoOps []uint64
 	// Cached reports whether a watch still has the object, and so will report its
@@ -43,8 +40,10 @@ type Applied struct {
 	Body, State uint64
 	// AssumedStatus is a hash of the status then, if that may be no subresource after all.
 	AssumedStatus uint64
-	// Fields and AllFields are hashes of what the owner then managed, and of what every manager did.
-	Fields, AllFields uint64
+	// Fields is a hash of what the owner then managed.
+	Fields uint64
+	// History is a hash of the traces of all writes to those sections: managedFields and the generation.
+	History uint64
 }
 
 var (
