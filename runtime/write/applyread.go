@@ -45,8 +45,7 @@ func (a applying) runOnRead(ctx context.Context, obj client.Object) (res record.
 // do not show that: the caller may have edited a later version back to them.
 func (a applying) repeats(obj client.Object, base lookup.Ancestor) bool {
 	last, now := a.last(obj.GetUID()), a.describe(obj)
-	sections := a.reach(obj)
-	if last.State != now.State || last.AssumedStatus != now.AssumedStatus && sections != a.sections {
+	if last.State != now.State || a.statusMoved(obj, last, now) {
 		return false
 	}
 	if last.Version == now.Version {
@@ -54,7 +53,7 @@ func (a applying) repeats(obj client.Object, base lookup.Ancestor) bool {
 		return last.Fields == now.Fields
 	}
 	// A write to another section has moved the version, or obj was read since.
-	return len(obj.GetManagedFields()) > 0 && last.History == now.History && fields.Changed(base.Object, obj, sections&^base.Unknown) == 0
+	return len(obj.GetManagedFields()) > 0 && last.History == now.History && fields.Changed(base.Object, obj, a.reach(obj)&^base.Unknown) == 0
 }
 
 // reach returns the sections that the apply may store. An assumed status

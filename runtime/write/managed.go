@@ -59,7 +59,10 @@ func (a applying) last(uid types.UID) memory.Applied {
 func (a applying) describe(obj client.Object) memory.Applied {
 	applied := a.last(obj.GetUID()) // for its fields, if a cache has stripped obj's
 	applied.Owner, applied.Status, applied.Version, applied.Body = a.owner, a.Intent.Status(), obj.GetResourceVersion(), a.hash
-	applied.State, applied.AssumedStatus = fields.Hash(fields.Only(obj, a.sections)), fields.Hash(fields.Only(obj, a.maybeStatus()))
+	applied.State = fields.Hash(fields.Only(obj, a.sections))
+	if a.maybeStatus() != 0 {
+		applied.AssumedStatus = fields.Hash(fields.Only(obj, window.Status))
+	}
 	if entries := obj.GetManagedFields(); len(entries) > 0 {
 		otherSection := func(e metav1.ManagedFieldsEntry) bool { return (e.Subresource == "status") != a.Intent.Status() }
 		applied.Fields = fields.HashEntries(a.entry(obj))
@@ -69,6 +72,11 @@ func (a applying) describe(obj client.Object) memory.Applied {
 		}
 	}
 	return applied
+}
+
+// statusMoved reports whether obj has a status that the apply may store, and that has changed from last to now.
+func (a applying) statusMoved(obj client.Object, last, now memory.Applied) bool {
+	return a.reach(obj) != a.sections && last.AssumedStatus != now.AssumedStatus
 }
 
 // setsStatus reports whether there is any status in the body.
@@ -90,8 +98,7 @@ func (a applying) holds(stored lookup.Copy) bool {
 			return last.Body == a.hash
 		}
 		now := a.describe(obj)
-		statusMoved := now.AssumedStatus != last.AssumedStatus && a.setsStatus() && !lookup.StatusWritten(obj)
-		if now.State == last.State && now.Fields == last.Fields && !statusMoved {
+		if now.State == last.State && now.Fields == last.Fields && (!a.setsStatus() || !a.statusMoved(obj, last, now)) {
 			return true
 		}
 	}
